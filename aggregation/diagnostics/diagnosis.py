@@ -10,9 +10,10 @@ from scipy import sparse
 
 from aggregation.diagnostics import agreement, stated, verdicts
 from aggregation.diagnostics.accounts import Weighing, weigh_accounts
-from aggregation.diagnostics.statistics import wilson, with_interval
+from aggregation.diagnostics.statistics import with_interval
 from aggregation.diagnostics.traits import lean_and_discrimination
 from aggregation.errors import InputError
+from aggregation.intervals import wilson
 from aggregation.methods.base import Progress
 from aggregation.methods.confirmation_bias import ConfirmationBias
 from aggregation.votes import Floats, Gold, Votes, encode

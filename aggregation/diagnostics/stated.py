@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aggregation.diagnostics.statistics import wilson
 from aggregation.errors import InputError
+from aggregation.intervals import wilson
 from aggregation.votes import Floats, Votes
 
 Z_NEEDED = 2.58

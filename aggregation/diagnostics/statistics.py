@@ -2,16 +2,7 @@
 
 import numpy as np
 
-from aggregation.votes import Floats, Ints
-
-Z = 1.645
-
-
-def wilson(share: Floats, count: Floats | Ints) -> tuple[Floats, Floats]:
-    """Return Wilson's score interval for a share of `count` trials."""
-    centre = (share * count + Z**2 / 2) / (count + Z**2)
-    half = Z * np.sqrt(count * share * (1 - share) + Z**2 / 4) / (count + Z**2)
-    return np.clip(centre - half, 0, share), np.clip(centre + half, share, 1)
+from aggregation.votes import Floats
 
 
 def with_interval(name: str, value: Floats, low: Floats, high: Floats) -> dict[str, Floats]:

@@ -7,7 +7,8 @@ each kind the worker happened to see.
 
 import numpy as np
 
-from aggregation.diagnostics.statistics import Z, invert, solve, with_interval
+from aggregation.diagnostics.statistics import invert, solve, with_interval
+from aggregation.intervals import Z
 from aggregation.votes import Floats, Votes
 
 LEVELS = np.linspace(0, 1, 21)

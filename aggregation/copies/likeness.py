@@ -1,0 +1,165 @@
+"""Measure how much of a cluster's agreement the other workers' votes account for.
+
+Independent workers agree only because the items tell them the same thing, and what the items tell
+them, they tell the other voters, the witnesses, too. So two independent workers x and y have
+
+    cov(x, y) = cov(x, witness) * cov(y, witness) / cov(witness, another witness)
+
+(Spearman's tetrad condition), however skilled they are. Copies also share their errors, which the
+witnesses know nothing of. A covariance here is agreement less the agreement expected by chance.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from aggregation.copies.ballots import Ballots, row_of_each
+from aggregation.votes import Floats, Ints
+
+# Hard items make honest workers covary more than the witnesses account for, by up to this factor.
+ALLOWANCE = 1.5
+MOST_WITNESSES = 30
+# A large cluster is measured on evenly spaced items that hold about this many of its votes.
+SAMPLE, SAMPLE_PER_MEMBER = 12_000, 400
+# A witness is taken to be like the others until they have cast about this many votes.
+WITNESS_PRIOR = 10
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Each member against the other members, their mates, on items that have two witnesses."""
+
+    items: Ints  # (members,)
+    agreement: Floats  # (members,) share of their mates' votes that match their own
+    by_chance: Floats  # (members,) the same, from their label shares alone
+    expected: Floats  # (members,) the same, were they independent
+    z: Floats  # (members,) standard errors by which their covariance exceeds the allowance
+    against_the_rest: float  # share of items on which all gave one label, and most others another
+
+
+def measure(ballots: Ballots, members: Ints, voice: Ints) -> Likeness | None:
+    """Workers with the same `voice` are one witness. Return None if there are no witnesses."""
+    n_labels = ballots.habits.shape[1]
+    theirs = ballots.by_worker[members]
+    items = shared_items(theirs)
+    step = theirs.nnz // max(SAMPLE, SAMPLE_PER_MEMBER * len(members))
+    items = items[:: max(1, min(step, len(items) // SAMPLE_PER_MEMBER))]
+    items, seen = _witnesses(ballots, items, members, voice)
+    if len(items) < 2:
+        return None
+
+    theirs = theirs[:, items]
+    member, item, label = row_of_each(theirs), theirs.indices, theirs.data - 1
+    tally = _tally(item, label, None, (len(items), n_labels))
+    voters = tally.sum(axis=1, keepdims=True)
+    mass, said, paired = _testimony(seen, tally / voters)
+    own = np.eye(n_labels)[label]
+    mates = (tally[item] - own) / (voters[item] - 1)
+
+    each = _Means(member, len(members), np.ones(len(item)))
+    agreement = each.of(_dot(own, mates))
+    together, together_pull = each.covariance(own, mates)
+    heard = _Means(member, len(members), mass[item])
+    own_fit, own_pull = heard.covariance(own, said[item])
+    mates_fit, mates_pull = heard.covariance(mates, said[item])
+    crowd, crowd_pull = heard.covariance(said[item], said[item], less=paired[item])
+
+    excess = together * crowd - ALLOWANCE * own_fit * mates_fit
+    # The delta method: each vote's pull on the excess, by the product rule.
+    pull = together_pull * crowd[member] + crowd_pull * together[member]
+    pull -= ALLOWANCE * (own_pull * mates_fit[member] + mates_pull * own_fit[member])
+    error = np.sqrt(np.bincount(member, pull**2, len(members)))
+    by_chance = agreement - together
+    explained = own_fit * mates_fit / np.maximum(crowd, 1e-9)
+
+    rest = _tally(row_of_each(seen), seen.data - 1, None, tally.shape)
+    outvoted = _dot(rest, tally == voters) < rest.max(axis=1)
+    return Likeness(
+        items=np.diff(theirs.indptr),
+        agreement=agreement,
+        by_chance=by_chance,
+        expected=(by_chance + explained.clip(0)).clip(0, 1),
+        z=excess / (error + 1e-9),
+        against_the_rest=float(np.mean(outvoted & (tally == voters).any(axis=1))),
+    )
+
+
+def shared_items(theirs: sparse.csr_array) -> Ints:
+    """Return the items that two or more of these workers judged."""
+    items, voters = np.unique(theirs.indices, return_counts=True)
+    return items[voters > 1]
+
+
+def _witnesses(
+    ballots: Ballots, items: Ints, members: Ints, voice: Ints
+) -> tuple[Ints, sparse.csr_array]:
+    """Return those of `items` that have two witnesses, and (items, voices) 1 + their labels."""
+    table = ballots.by_item
+    starts = table.indptr[items]
+    counts = np.minimum(table.indptr[items + 1] - starts, MOST_WITNESSES + len(members))
+    row = np.repeat(np.arange(len(items)), counts)
+    vote = np.arange(len(row)) + (starts - counts.cumsum() + counts)[row]
+    outside = ~np.isin(voice[table.indices[vote]], voice[members])
+    row, vote = row[outside], vote[outside]
+    witness = voice[table.indices[vote]]
+    _, once = np.unique(row * len(voice) + witness, return_index=True)
+    shape = (len(items), len(voice))
+    seen = sparse.csr_array((table.data[vote[once]], (row[once], witness[once])), shape=shape)
+    enough = np.diff(seen.indptr) > 1
+    return items[enough], seen[enough]
+
+
+def _testimony(seen: sparse.csr_array, answer: Floats) -> tuple[Floats, Floats, Floats]:
+    """Sum up each item's pairs of witnesses: their weight, mean vote, and variance about it.
+
+    A witness weighs what their votes on the other items tell of the cluster's `answer`, and one
+    who opposes it counts with the sign turned. That lets the witnesses account for a side too.
+    """
+    item, witness, label = row_of_each(seen), seen.indices, seen.data - 1
+    shape, count = answer.shape, np.diff(seen.indptr)
+    shares = np.bincount(label, minlength=shape[1]) / len(label)
+    answer = answer - answer.mean(axis=0)
+    told = answer[item, label] - (answer @ shares)[item]
+    weight = np.bincount(witness, told)[witness] - told + WITNESS_PRIOR * abs(told.mean())
+    weight /= np.bincount(witness)[witness] - 1 + WITNESS_PRIOR
+    weight += 1e-6
+
+    def total(weights: Floats) -> Floats:
+        summed = _tally(item, label, weights, shape)
+        return summed - summed.sum(axis=1, keepdims=True) * shares
+
+    partners = np.bincount(item, abs(weight))[item] - abs(weight)
+    mass = np.bincount(item, abs(weight) * partners)
+    said, summed = total(weight * partners) / mass[:, None], total(weight)
+    alone = np.bincount(item, weight**2 * (1 - 2 * shares[label] + shares @ shares))
+    product = (_dot(summed, summed) - alone) / mass
+    return mass / (count * (count - 1)), said, _dot(said, said) - product
+
+
+class _Means:
+    """Weighted means over each member's votes."""
+
+    def __init__(self, member: Ints, size: int, weights: Floats) -> None:
+        self.member = member
+        self.weights = weights / np.bincount(member, weights)[member]
+        cells = (member, np.arange(len(member)))
+        self.matrix = sparse.csr_array((self.weights, cells), shape=(size, len(member)))
+
+    def of(self, values: Floats) -> Floats:
+        return self.matrix @ values
+
+    def covariance(self, x: Floats, y: Floats, less: Floats | float = 0) -> tuple[Floats, Floats]:
+        """Return each member's covariance of (votes, labels) tables, and each vote's pull on it."""
+        terms = _dot(x - self.of(x)[self.member], y - self.of(y)[self.member]) - less
+        mean = self.of(terms)
+        return mean, self.weights * (terms - mean[self.member])
+
+
+def _tally(item: Ints, label: Ints, weights: Floats | None, shape: tuple[int, ...]) -> Floats:
+    cells = np.bincount(item * shape[1] + label, weights, shape[0] * shape[1])
+    return cells.reshape(shape).astype(float)
+
+
+def _dot(x: np.ndarray, y: np.ndarray) -> Floats:
+    return np.einsum("vk,vk->v", x, y)

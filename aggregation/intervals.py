@@ -1,0 +1,14 @@
+"""Confidence intervals for shares."""
+
+import numpy as np
+
+from aggregation.votes import Floats, Ints
+
+Z = 1.645  # for a 90% interval
+
+
+def wilson(share: Floats, count: Floats | Ints, z: float = Z) -> tuple[Floats, Floats]:
+    """Return Wilson's score interval for a share of `count` trials."""
+    centre = (share * count + z**2 / 2) / (count + z**2)
+    half = z * np.sqrt(count * share * (1 - share) + z**2 / 4) / (count + z**2)
+    return np.clip(centre - half, 0, share), np.clip(centre + half, share, 1)
