@@ -48,7 +48,7 @@ def arrange(votes: Votes) -> Ballots:
     return Ballots(table, workers, votes.task_counts[items], habits)
 
 
-def scramble(numbers: Ints, bits: int) -> Ints:
+def scramble(numbers: Ints, bits: int = 63) -> Ints:
     """Hash whole numbers to `bits` bits."""
     mixed = (numbers.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     mixed ^= mixed >> np.uint64(31)
@@ -65,16 +65,17 @@ def _orders(votes: Votes) -> tuple[Ints, Ints]:
     """Order workers and items by colour refinement. Ids decide only between exact lookalikes."""
     support = votes.task_counts
     rarity = _places(np.argsort(support.sum(axis=0), kind="stable"))
-    marks = scramble((rarity << 40) + (support << 20) + support.sum(axis=1)[:, None], bits=12)
-    mark = marks.T.ravel().astype(float)[votes.label * votes.n_tasks + votes.task]
+    marks = scramble((rarity << 40) + (support << 20) + support.sum(axis=1)[:, None])
+    mark = marks.T.ravel()[votes.label * votes.n_tasks + votes.task]
 
-    def hashed(owner: Ints, values: Floats, size: int) -> Ints:
-        # The sums are whole numbers, so their order cannot change them.
-        return scramble(np.bincount(owner, values, size).astype(np.int64), bits=60)
+    def hashed(owner: Ints, values: Ints, size: int) -> Ints:
+        sums = np.zeros(size, dtype=np.int64)
+        np.add.at(sums, owner, values)
+        return scramble(sums)
 
     worker_hash = hashed(votes.worker, mark, votes.n_workers)
-    item_hash = hashed(votes.task, mark * (worker_hash >> 42)[votes.worker], votes.n_tasks)
-    worker_hash = hashed(votes.worker, mark * (item_hash >> 42)[votes.task], votes.n_workers)
+    item_hash = hashed(votes.task, mark * worker_hash[votes.worker], votes.n_tasks)
+    worker_hash = hashed(votes.worker, mark * item_hash[votes.task], votes.n_workers)
     return np.argsort(worker_hash), np.argsort(item_hash)
 
 

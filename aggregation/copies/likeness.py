@@ -22,8 +22,6 @@ ALLOWANCE = 1.5
 MOST_WITNESSES = 30
 # A large cluster is measured on evenly spaced items that hold about this many of its votes.
 SAMPLE, SAMPLE_PER_MEMBER = 12_000, 400
-# A witness is taken to be like the others until they have cast about this many votes.
-WITNESS_PRIOR = 10
 
 
 @dataclass(frozen=True)
@@ -120,10 +118,7 @@ def _testimony(seen: sparse.csr_array, answer: Floats) -> tuple[Floats, Floats, 
     shape, count = answer.shape, np.diff(seen.indptr)
     shares = np.bincount(label, minlength=shape[1]) / len(label)
     answer = answer - answer.mean(axis=0)
-    told = answer[item, label] - (answer @ shares)[item]
-    weight = np.bincount(witness, told)[witness] - told + WITNESS_PRIOR * abs(told.mean())
-    weight /= np.bincount(witness)[witness] - 1 + WITNESS_PRIOR
-    weight += 1e-6
+    weight = _weights(witness, answer[item, label] - (answer @ shares)[item], len(answer))
 
     def total(weights: Floats) -> Floats:
         summed = _tally(item, label, weights, shape)
@@ -135,6 +130,18 @@ def _testimony(seen: sparse.csr_array, answer: Floats) -> tuple[Floats, Floats, 
     alone = np.bincount(item, weight**2 * (1 - 2 * shares[label] + shares @ shares))
     product = (_dot(summed, summed) - alone) / mass
     return mass / (count * (count - 1)), said, _dot(said, said) - product
+
+
+def _weights(witness: Ints, told: Floats, n_items: int) -> Floats:
+    """Average what each vote's witness `told` on their other items, by empirical Bayes."""
+    noise = told.var() + 1e-9
+    # Where witnesses tell nothing and do not differ, all weigh the same.
+    usual = max(abs(told.mean()), 2 * np.sqrt(noise / n_items))
+    own = told - told.mean()
+    others, count = np.bincount(witness, own)[witness] - own, np.bincount(witness)[witness] - 1
+    pairs = max(count.sum(), 1)
+    spread = (own @ others - 2 * noise * np.sqrt(2 * pairs)) / pairs
+    return usual + others / (count + noise / max(spread, 1e-15))
 
 
 class _Means:
