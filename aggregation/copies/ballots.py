@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from aggregation.methods.numerics import normalize
 from aggregation.votes import Floats, Ints, Votes
 
 
@@ -44,7 +43,8 @@ def arrange(votes: Votes) -> Ballots:
     item = (keys >> label_bits & (1 << item_bits) - 1).astype(np.int32)
     shape = (votes.n_workers, votes.n_tasks)
     table = sparse.csr_array((label, item, starts.astype(np.int32)), shape=shape)
-    habits = normalize(votes.worker_counts)[workers]
+    counts = votes.worker_counts[workers]
+    habits = counts / counts.sum(axis=1, keepdims=True).clip(1)
     return Ballots(table, workers, votes.task_counts[items], habits)
 
 

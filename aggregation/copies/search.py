@@ -11,8 +11,9 @@ from aggregation.copies.likeness import Likeness, measure, shared_items
 from aggregation.votes import Floats, Ints, Votes
 
 SIGNIFICANCE = 0.02
-# Workers who merely share a point of view reach about this kappa.
-LIKE_MINDED_KAPPA = 0.4
+# Workers who merely share a point of view reach about the first kappa. Copies must be significantly
+# above it, and reach the second, which is what slips of 13% leave of two even labels.
+LIKE_MINDED_KAPPA, COPY_KAPPA = 0.4, 0.55
 # What a member needs to stay in a cluster whose typical member passes the test.
 MEMBER_Z = 0.5
 PRUNINGS = 4
@@ -97,6 +98,7 @@ def _prune(
 def _are_copies(likeness: Likeness, level: float, needed: float) -> bool:
     """Whether they are more than like-minded, and share more than the items account for."""
     near_identical = _p_value(likeness, _agreement_at(likeness, LIKE_MINDED_KAPPA)) <= level
+    near_identical &= likeness.agreement >= _agreement_at(likeness, COPY_KAPPA)
     return bool(near_identical.any() and np.average(likeness.z, weights=likeness.items) >= needed)
 
 
