@@ -23,6 +23,11 @@ class Ballots:
         """(items, workers) 1 + the label."""
         return self.by_worker.T.tocsr()
 
+    def votes_by(self, workers: Ints) -> tuple[Ints, Ints, Ints]:
+        """Return the position in `workers`, the item and the label of each of their votes."""
+        worker, vote = ranges(self.by_worker.indptr[workers], self.cast[workers])
+        return worker, self.by_worker.indices[vote], self.by_worker.data[vote] - 1
+
     @cached_property
     def cast(self) -> Ints:
         """(workers,) number of votes."""
@@ -59,6 +64,14 @@ def scramble(numbers: Ints, bits: int = 63) -> Ints:
 def row_of_each(table: sparse.csr_array) -> Ints:
     """Return the row of each stored value."""
     return np.repeat(np.arange(table.shape[0]), np.diff(table.indptr))
+
+
+def ranges(starts: Ints, lengths: Ints, steps: Ints | None = None) -> tuple[Ints, Ints]:
+    """Lay ranges end to end. Return which range each number is from, and the numbers."""
+    counts = lengths if steps is None else lengths // steps
+    source = np.repeat(np.arange(len(counts)), counts)
+    offsets = np.arange(len(source)) - (counts.cumsum() - counts)[source]
+    return source, starts[source] + (offsets if steps is None else offsets * steps[source])
 
 
 def _orders(votes: Votes) -> tuple[Ints, Ints]:

@@ -1,18 +1,21 @@
 """Propose clusters of workers whose answers are much alike, in time linear in the votes."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 from scipy import sparse
 
-from aggregation.copies.ballots import Ballots, row_of_each, scramble
+from aggregation.copies import kappa
+from aggregation.copies.ballots import Ballots, ranges, row_of_each, scramble
 from aggregation.intervals import wilson
 from aggregation.votes import Floats, Ints
 
 FEWEST_SHARED = 15
-LEAST_KAPPA = 0.45
 # Each vote meets the next few on its item: all of them, while the meetings stay this few.
 MEETINGS, NARROWEST_WINDOW = 150_000, 2
 FEWEST_MEETINGS = 4
 PARTNERS = 3
+MOST_COMPARED = 500
 # Clusters are cut where kappa, less this many standard errors, passes each level.
 CAUTION = 2.5
 LEVELS = np.arange(0.9, 0.1, -0.1)
@@ -20,32 +23,58 @@ LEVELS = np.arange(0.9, 0.1, -0.1)
 LARGEST_MAJORITY = 10
 
 
-def alike_clusters(ballots: Ballots) -> list[Ints]:
-    """Return the members of each cluster. Tight clusters come first, and lie within loose ones."""
-    first, second = _closest_partners(ballots, *_meetings(ballots))
-    shared, agreed = _compare(ballots, first, second)
-    kappa, surely = _kappa(ballots, first, second, shared, agreed)
-    surely[(shared < FEWEST_SHARED) | (kappa < LEAST_KAPPA)] = 0
+@dataclass(frozen=True)
+class _Pairs:
+    first: Ints
+    second: Ints
+    shared: Ints  # items on which they were compared
+    agreement: Floats
+    by_chance: Floats
+
+    def __getitem__(self, chosen: np.ndarray) -> "_Pairs":
+        return _Pairs(*(column[chosen] for column in vars(self).values()))
+
+    def alike(self) -> "_Pairs":
+        return self[self.agreement >= kappa.agreement_at(kappa.MEMBER, self.by_chance)]
+
+    def cautious_kappa(self) -> Floats:
+        lowest, _ = wilson(self.agreement, self.shared, CAUTION)
+        return (lowest - self.by_chance) / np.maximum(1 - self.by_chance, 1e-9)
+
+
+def alike_clusters(ballots: Ballots, significance: float) -> list[Ints]:
+    """Return the members of each cluster. Tight clusters come first, and lie within loose ones.
+
+    Each holds a pair who are more than like-minded at this level of `significance`.
+    """
+    pairs = _compared(ballots, _closest(_meetings(ballots).alike())).alike()
+    pairs = pairs[pairs.shared >= FEWEST_SHARED]
+    closeness = pairs.cautious_kappa()
+    like_minded = kappa.agreement_at(kappa.LIKE_MINDED, pairs.by_chance)
+    promising = kappa.p_value(pairs.agreement, pairs.shared, like_minded) <= significance
 
     size = len(ballots.cast)
     largest = max(LARGEST_MAJORITY, int(np.count_nonzero(ballots.cast)) // 2)
     clusters: dict[bytes, Ints] = {}
     for level in LEVELS:
-        linked = surely >= level
-        if not (linked & (surely < level + 0.1)).any():
+        linked = closeness >= level
+        if not (linked & promising).any():
             continue
-        links = sparse.csr_array((surely[linked], (first[linked], second[linked])), (size, size))
+        ends = pairs.first[linked], pairs.second[linked]
+        links = sparse.csr_array((closeness[linked], ends), (size, size))
         _, cluster = sparse.csgraph.connected_components(links, directed=False)
         sizes = np.bincount(cluster)
-        order, ends = np.argsort(cluster, kind="stable"), sizes.cumsum()
-        for number in np.flatnonzero((sizes > 1) & (sizes <= largest)):
-            members = order[ends[number] - sizes[number] : ends[number]]
-            clusters[members.tobytes()] = members
+        members = np.argsort(cluster, kind="stable")
+        starts = sizes.cumsum() - sizes
+        for number in np.unique(cluster[pairs.first[linked & promising]]):
+            if sizes[number] <= largest:
+                found = members[starts[number] :][: sizes[number]]
+                clusters[found.tobytes()] = found
     return list(clusters.values())
 
 
-def _meetings(ballots: Ballots) -> tuple[Ints, Ints, Ints, Ints]:
-    """Return pairs of workers, how often they were neighbours on an item, and how often agreed.
+def _meetings(ballots: Ballots) -> _Pairs:
+    """Compare workers wherever they are neighbours on an item.
 
     An item's voters line up by their answers to the items that follow, so that copies stand side
     by side however many voters there are (sorted-neighbourhood blocking).
@@ -86,36 +115,37 @@ def _meetings(ballots: Ballots) -> tuple[Ints, Ints, Ints, Ints]:
     often = often[np.diff(often, prepend=-1) > 0]
     start, agreeing = met.searchsorted(often << 1), met.searchsorted(often << 1 | 1)
     end = met.searchsorted(often << 1 | 1, side="right")
-    return often >> worker_bits, often & (1 << worker_bits) - 1, end - start, end - agreeing
+    first, second = often >> worker_bits, often & (1 << worker_bits) - 1
+    by_chance = np.einsum("pk,pk->p", ballots.habits[first], ballots.habits[second])
+    return _Pairs(first, second, end - start, (end - agreeing) / (end - start), by_chance)
 
 
-def _closest_partners(
-    ballots: Ballots, first: Ints, second: Ints, met: Ints, agreed: Ints
-) -> tuple[Ints, Ints]:
+def _closest(pairs: _Pairs) -> _Pairs:
     """Keep the pairs in which one worker is among the other's likeliest few partners."""
-    kappa, surely = _kappa(ballots, first, second, met, agreed)
-    best = np.flatnonzero((kappa >= LEAST_KAPPA) & (surely > 0))
-    best = best[np.argsort(-surely[best].round(9), kind="stable")]
-    ends = np.stack([first[best], second[best]], axis=1).ravel()
+    closeness = pairs.cautious_kappa().round(9)
+    pairs = pairs[np.argsort(-closeness, kind="stable")[: np.count_nonzero(closeness > 0)]]
+    ends = np.stack([pairs.first, pairs.second], axis=1).ravel()
     order = np.argsort(ends, kind="stable")
     rank = np.arange(len(ends)) - ends[order].searchsorted(ends[order])
-    kept = best[np.unique(order[rank < PARTNERS] // 2)]
-    return first[kept], second[kept]
+    return pairs[np.unique(order[rank < PARTNERS] // 2)]
 
 
-def _compare(ballots: Ballots, first: Ints, second: Ints) -> tuple[Ints, Ints]:
-    """Count the items that each pair shares, and those on which they agree."""
-    ours, theirs = ballots.by_worker[first], ballots.by_worker[second]
-    # A sum stores the items that either judged. A difference drops those on which they agree.
-    either, unlike = np.diff((ours + theirs).indptr), np.diff((ours - theirs).indptr)
-    return ballots.cast[first] + ballots.cast[second] - either, either - unlike
-
-
-def _kappa(
-    ballots: Ballots, first: Ints, second: Ints, shared: Ints, agreed: Ints
-) -> tuple[Floats, Floats]:
-    """Return Cohen's kappa, and a cautious lower bound on it."""
-    by_chance = np.einsum("pk,pk->p", ballots.habits[first], ballots.habits[second])
-    room = np.maximum(1 - by_chance, 1e-9)
-    lowest, _ = wilson(agreed / shared, shared, CAUTION)
-    return (agreed / shared - by_chance) / room, (lowest - by_chance) / room
+def _compared(ballots: Ballots, pairs: _Pairs) -> _Pairs:
+    """Compare each pair again, by looking up the votes of the one who cast fewer."""
+    if not len(pairs.first):
+        return pairs
+    table, n_items = ballots.by_worker, np.int64(ballots.by_worker.shape[1])
+    fewer = ballots.cast[pairs.first] <= ballots.cast[pairs.second]
+    asking, asked = np.where(fewer, [pairs.first, pairs.second], [pairs.second, pairs.first])
+    counts = ballots.cast[asking]
+    pair, ours = ranges(table.indptr[asking], counts, steps=-(-counts // MOST_COMPARED))
+    cells = row_of_each(table) * n_items + table.indices
+    wanted = (asked * n_items)[pair] + table.indices[ours]
+    theirs = cells[:-1].searchsorted(wanted)
+    both = cells[theirs] == wanted
+    shared = np.bincount(pair[both], minlength=len(asked))
+    agreed = np.bincount(
+        pair[both & (table.data[ours] == table.data[theirs])], minlength=len(asked)
+    )
+    agreement = np.where(shared > pairs.shared, agreed / shared.clip(1), pairs.agreement)
+    return replace(pairs, shared=np.maximum(shared, pairs.shared), agreement=agreement)

@@ -10,11 +10,12 @@ witnesses know nothing of. A covariance here is agreement less the agreement exp
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from aggregation.copies.ballots import Ballots, row_of_each
+from aggregation.copies.ballots import Ballots, ranges
 from aggregation.votes import Floats, Ints
 
 # Hard items make honest workers covary more than the witnesses account for, by up to this factor.
@@ -28,7 +29,8 @@ SAMPLE, SAMPLE_PER_MEMBER = 12_000, 400
 class Likeness:
     """Each member against the other members, their mates, on items that have two witnesses."""
 
-    items: Ints  # (members,)
+    shared: int  # items that two or more members judged
+    items: Ints  # (members,) items on which they were measured
     agreement: Floats  # (members,) share of their mates' votes that match their own
     by_chance: Floats  # (members,) the same, from their label shares alone
     expected: Floats  # (members,) the same, were they independent
@@ -36,19 +38,30 @@ class Likeness:
     against_the_rest: float  # share of items on which all gave one label, and most others another
 
 
+class _Seen(NamedTuple):
+    """The witnesses' votes, with the items and the witnesses numbered from 0."""
+
+    item: Ints
+    witness: Ints
+    label: Ints
+
+
 def measure(ballots: Ballots, members: Ints, voice: Ints) -> Likeness | None:
     """Workers with the same `voice` are one witness. Return None if there are no witnesses."""
     n_labels = ballots.habits.shape[1]
-    theirs = ballots.by_worker[members]
-    items = shared_items(theirs)
-    step = theirs.nnz // max(SAMPLE, SAMPLE_PER_MEMBER * len(members))
-    items = items[:: max(1, min(step, len(items) // SAMPLE_PER_MEMBER))]
-    items, seen = _witnesses(ballots, items, members, voice)
+    member, item, label = ballots.votes_by(members)
+    ordered = np.sort(item)
+    repeats = ordered[1:][ordered[1:] == ordered[:-1]]
+    shared = repeats[np.diff(repeats, prepend=-1) > 0]
+    step = len(item) // max(SAMPLE, SAMPLE_PER_MEMBER * len(members))
+    sample = shared[:: max(1, min(step, len(shared) // SAMPLE_PER_MEMBER))]
+    items, seen = _witnesses(ballots, sample, members, voice)
     if len(items) < 2:
         return None
 
-    theirs = theirs[:, items]
-    member, item, label = row_of_each(theirs), theirs.indices, theirs.data - 1
+    place = items[:-1].searchsorted(item)
+    kept = items[place] == item
+    member, item, label = member[kept], place[kept], label[kept]
     tally = _tally(item, label, None, (len(items), n_labels))
     voters = tally.sum(axis=1, keepdims=True)
     mass, said, paired = _testimony(seen, tally / voters)
@@ -71,10 +84,11 @@ def measure(ballots: Ballots, members: Ints, voice: Ints) -> Likeness | None:
     by_chance = agreement - together
     explained = own_fit * mates_fit / np.maximum(crowd, 1e-9)
 
-    rest = _tally(row_of_each(seen), seen.data - 1, None, tally.shape)
+    rest = _tally(seen.item, seen.label, None, tally.shape)
     outvoted = _dot(rest, tally == voters) < rest.max(axis=1)
     return Likeness(
-        items=np.diff(theirs.indptr),
+        shared=len(shared),
+        items=np.bincount(member, minlength=len(members)),
         agreement=agreement,
         by_chance=by_chance,
         expected=(by_chance + explained.clip(0)).clip(0, 1),
@@ -83,39 +97,31 @@ def measure(ballots: Ballots, members: Ints, voice: Ints) -> Likeness | None:
     )
 
 
-def shared_items(theirs: sparse.csr_array) -> Ints:
-    """Return the items that two or more of these workers judged."""
-    items, voters = np.unique(theirs.indices, return_counts=True)
-    return items[voters > 1]
-
-
-def _witnesses(
-    ballots: Ballots, items: Ints, members: Ints, voice: Ints
-) -> tuple[Ints, sparse.csr_array]:
-    """Return those of `items` that have two witnesses, and (items, voices) 1 + their labels."""
+def _witnesses(ballots: Ballots, items: Ints, members: Ints, voice: Ints) -> tuple[Ints, _Seen]:
+    """Return those of `items` that have two witnesses, and the witnesses' votes on them."""
     table = ballots.by_item
     starts = table.indptr[items]
-    counts = np.minimum(table.indptr[items + 1] - starts, MOST_WITNESSES + len(members))
-    row = np.repeat(np.arange(len(items)), counts)
-    vote = np.arange(len(row)) + (starts - counts.cumsum() + counts)[row]
-    outside = ~np.isin(voice[table.indices[vote]], voice[members])
-    row, vote = row[outside], vote[outside]
+    voters = table.indptr[items + 1] - starts
+    item, vote = ranges(starts, np.minimum(voters, MOST_WITNESSES + len(members)))
     witness = voice[table.indices[vote]]
-    _, once = np.unique(row * len(voice) + witness, return_index=True)
-    shape = (len(items), len(voice))
-    seen = sparse.csr_array((table.data[vote[once]], (row[once], witness[once])), shape=shape)
-    enough = np.diff(seen.indptr) > 1
-    return items[enough], seen[enough]
+    _, kept = np.unique(item * len(voice) + witness, return_index=True)
+    kept = kept[~np.isin(witness[kept], voice[members])]
+    enough = np.bincount(item[kept], minlength=len(items)) > 1
+    kept = kept[enough[item[kept]]]
+    witness = np.unique(witness[kept], return_inverse=True)[1]
+    return items[enough], _Seen(
+        (enough.cumsum() - 1)[item[kept]], witness, table.data[vote[kept]] - 1
+    )
 
 
-def _testimony(seen: sparse.csr_array, answer: Floats) -> tuple[Floats, Floats, Floats]:
+def _testimony(seen: _Seen, answer: Floats) -> tuple[Floats, Floats, Floats]:
     """Sum up each item's pairs of witnesses: their weight, mean vote, and variance about it.
 
     A witness weighs what their votes on the other items tell of the cluster's `answer`, and one
     who opposes it counts with the sign turned. That lets the witnesses account for a side too.
     """
-    item, witness, label = row_of_each(seen), seen.indices, seen.data - 1
-    shape, count = answer.shape, np.diff(seen.indptr)
+    item, witness, label = seen
+    shape, count = answer.shape, np.bincount(item)
     shares = np.bincount(label, minlength=shape[1]) / len(label)
     answer = answer - answer.mean(axis=0)
     weight = _weights(witness, answer[item, label] - (answer @ shares)[item], len(answer))
@@ -145,13 +151,13 @@ def _weights(witness: Ints, told: Floats, n_items: int) -> Floats:
 
 
 class _Means:
-    """Weighted means over each member's votes."""
+    """Weighted means over each member's votes, which are in the order of the members."""
 
     def __init__(self, member: Ints, size: int, weights: Floats) -> None:
         self.member = member
         self.weights = weights / np.bincount(member, weights)[member]
-        cells = (member, np.arange(len(member)))
-        self.matrix = sparse.csr_array((self.weights, cells), shape=(size, len(member)))
+        starts = member.searchsorted(np.arange(size + 1))
+        self.matrix = sparse.csr_array((self.weights, np.arange(len(member)), starts))
 
     def of(self, values: Floats) -> Floats:
         return self.matrix @ values

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from aggregation.copies import kappa
 from aggregation.copies.ballots import Ballots, arrange
-from aggregation.copies.candidates import FEWEST_SHARED, LEAST_KAPPA, alike_clusters
-from aggregation.copies.likeness import Likeness, measure, shared_items
-from aggregation.votes import Floats, Ints, Votes
+from aggregation.copies.candidates import FEWEST_SHARED, alike_clusters
+from aggregation.copies.likeness import Likeness, measure
+from aggregation.votes import Ints, Votes
 
-SIGNIFICANCE = 0.02
-# Workers who merely share a point of view reach about the first kappa. Copies must be significantly
-# above it, and reach the second, which is what slips of 13% leave of two even labels.
-LIKE_MINDED_KAPPA, COPY_KAPPA = 0.4, 0.55
+SIGNIFICANCE = 0.025
 # What a member needs to stay in a cluster whose typical member passes the test.
 MEMBER_Z = 0.5
 PRUNINGS = 4
@@ -54,25 +52,29 @@ def _search(ballots: Ballots) -> list[CopyGroup]:
     voice = np.arange(len(ballots.cast))
     active = np.count_nonzero(ballots.cast >= FEWEST_SHARED)
     level = SIGNIFICANCE / max(active * (active - 1) / 2, 1)
-    clusters = alike_clusters(ballots)
-    needed = -scipy.special.ndtri(SIGNIFICANCE / max(len(clusters), 1))
 
-    def confirm(members: Ints) -> tuple[Ints, Likeness] | None:
+    def suspect(members: Ints) -> tuple[Ints, Likeness] | None:
         pruned = _prune(ballots, members, voice, level)
-        return pruned if pruned and _are_copies(pruned[1], level, needed) else None
+        return pruned if pruned and _near_identical(pruned[1], level) else None
+
+    # A pair shares fewer items than a member does with the whole group, so less is asked of it.
+    clusters = alike_clusters(ballots, significance=level**0.5)
+    # Nested clusters often prune to the same members.
+    suspects = {s[0].tobytes(): s for s in map(suspect, clusters) if s}.values()
+    needed = -scipy.special.ndtri(SIGNIFICANCE / max(len(suspects), 1))
 
     # Seen from a group of copies, the honest workers share errors too. So the plainest group goes
     # first, and is one witness when the next is tested.
-    suspects = sorted(filter(None, map(confirm, clusters)), key=lambda found: -_excess(found[1]))
     groups: dict[int, CopyGroup] = {}
-    for members, likeness in suspects:
+    for members, likeness in sorted(suspects, key=lambda found: -_excess(found[1])):
         if groups:
             joined = np.flatnonzero(np.isin(voice, voice[members]))
-            if np.ptp(voice[joined]) == 0 or not (found := confirm(joined)):
+            if np.ptp(voice[joined]) == 0 or not (found := suspect(joined)):
                 continue
             members, likeness = found
-            if np.isin(voice, voice[members]).sum() > len(members):
-                continue
+        splits_a_group = np.isin(voice, voice[members]).sum() > len(members)
+        if splits_a_group or np.average(likeness.z, weights=likeness.items) < needed:
+            continue
         for absorbed in voice[members].tolist():
             groups.pop(absorbed, None)
         voice[members] = members[0]
@@ -87,29 +89,21 @@ def _prune(
     for _ in range(PRUNINGS):
         if len(members) < 2 or not (likeness := measure(ballots, members, voice)):
             break
-        stays = (likeness.z >= MEMBER_Z) & (_p_value(likeness, likeness.expected) <= level)
-        stays &= likeness.agreement >= _agreement_at(likeness, LEAST_KAPPA)
+        stays = likeness.z >= MEMBER_Z
+        stays &= kappa.p_value(likeness.agreement, likeness.items, likeness.expected) <= level
+        stays &= likeness.agreement >= kappa.agreement_at(kappa.MEMBER, likeness.by_chance)
         if stays.all():
             return members, likeness
         members = members[stays]
     return None
 
 
-def _are_copies(likeness: Likeness, level: float, needed: float) -> bool:
-    """Whether they are more than like-minded, and share more than the items account for."""
-    near_identical = _p_value(likeness, _agreement_at(likeness, LIKE_MINDED_KAPPA)) <= level
-    near_identical &= likeness.agreement >= _agreement_at(likeness, COPY_KAPPA)
-    return bool(near_identical.any() and np.average(likeness.z, weights=likeness.items) >= needed)
-
-
-def _agreement_at(likeness: Likeness, kappa: float) -> Floats:
-    return likeness.by_chance + kappa * (1 - likeness.by_chance)
-
-
-def _p_value(likeness: Likeness, rate: Floats) -> Floats:
-    """The binomial chance that each member would agree so often, if `rate` were the true rate."""
-    agreed = likeness.agreement * likeness.items
-    return scipy.special.betainc(agreed + 1e-9, likeness.items - agreed + 1, rate.clip(0, 1))
+def _near_identical(likeness: Likeness, level: float) -> bool:
+    """Whether any member agrees with the others more than like-minded workers do."""
+    like_minded = kappa.agreement_at(kappa.LIKE_MINDED, likeness.by_chance)
+    significant = kappa.p_value(likeness.agreement, likeness.items, like_minded) <= level
+    close = likeness.agreement >= kappa.agreement_at(kappa.COPY, likeness.by_chance)
+    return bool((significant & close).any())
 
 
 def _excess(likeness: Likeness) -> float:
@@ -119,7 +113,7 @@ def _excess(likeness: Likeness) -> float:
 def _describe(ballots: Ballots, members: Ints, likeness: Likeness) -> CopyGroup:
     return CopyGroup(
         members=np.sort(ballots.worker_codes[members]),
-        items=len(shared_items(ballots.by_worker[members])),
+        items=likeness.shared,
         agreement=float(np.average(likeness.agreement, weights=likeness.items)),
         expected_agreement=float(np.average(likeness.expected, weights=likeness.items)),
         against_the_rest=likeness.against_the_rest,

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from aggregation.simulation.crowd import require
+
 
 def add_copies(
     votes: pd.DataFrame,
@@ -20,8 +22,13 @@ def add_copies(
     The source answers a share `coverage` of the items in `truth`, and is right with chance
     `accuracy`. Each copy gives another label than the source's with chance `slips`.
     """
+    require(copies >= 0, "copies", copies, "0 or more")
+    require(seed >= 0, "seed", seed, "0 or more")
+    for option, share in {"accuracy": accuracy, "slips": slips, "coverage": coverage}.items():
+        require(0 <= share <= 1, option, share, "from 0 to 1")
     rng = np.random.default_rng([seed, *name.encode()])
     labels = pd.Index(pd.concat([votes["label"].dropna(), truth]).unique()).sort_values()
+    require(len(labels) >= 2, "The labels", labels.tolist(), "two or more")
     covered = truth[rng.random(len(truth)) < coverage]
 
     def blurred(answers: np.ndarray, chance: float) -> np.ndarray:

@@ -56,12 +56,12 @@ def simulate(
     uniform over `accuracy`; the two spreads are the standard deviations of the items' clarity
     (mean 1) and of the workers' thresholds (mean 0, in probits).
     """
-    _require(len(set(labels)) == len(labels) == 2, "labels", labels, "two different labels")
-    _require(items >= 1, "items", items, "at least 1")
-    _require(workers >= 1, "workers", workers, "at least 1")
-    _require(seed >= 0, "seed", seed, "0 or more")
+    require(len(set(labels)) == len(labels) == 2, "labels", labels, "two different labels")
+    require(items >= 1, "items", items, "at least 1")
+    require(workers >= 1, "workers", workers, "at least 1")
+    require(seed >= 0, "seed", seed, "0 or more")
     per_item = workers if votes_per_item is None else votes_per_item
-    _require(1 <= per_item <= workers, "votes_per_item", per_item, f"from 1 to {workers}")
+    require(1 <= per_item <= workers, "votes_per_item", per_item, f"from 1 to {workers}")
     shares = {
         "first_label_share": first_label_share,
         "abstention_rate": abstention_rate,
@@ -69,15 +69,15 @@ def simulate(
         "bias": bias,
     }
     for name, share in shares.items():
-        _require(0 <= share <= 1, name, share, "from 0 to 1")
+        require(0 <= share <= 1, name, share, "from 0 to 1")
     scales = {"a": a, "difficulty_spread": difficulty_spread, "threshold_spread": threshold_spread}
     planted = {"one_sided": one_sided, "coin_flippers": coin_flippers, "contrarians": contrarians}
     for name, value in (scales | planted).items():
-        _require(0 <= value < np.inf, name, value, "0 or more")
+        require(0 <= value < np.inf, name, value, "0 or more")
     ordinary = workers - sum(planted.values())
-    _require(ordinary >= 0, "workers", workers, f"at least the {workers - ordinary} planted")
-    _require(min(values) > 0, "values", values, "two positive numbers")
-    _require(0 < accuracy[0] <= accuracy[1] < 1, "accuracy", accuracy, "a range inside 0 to 1")
+    require(ordinary >= 0, "workers", workers, f"at least the {workers - ordinary} planted")
+    require(min(values) > 0, "values", values, "two positive numbers")
+    require(0 < accuracy[0] <= accuracy[1] < 1, "accuracy", accuracy, "a range inside 0 to 1")
 
     rng = np.random.default_rng(seed)
     truth = (rng.random(items) >= first_label_share).astype(np.int8)
@@ -130,7 +130,7 @@ def preferred_chance(
     return np.exp(-a * (bias * (slant - side) ** 2 + (1 - bias) * truth))
 
 
-def _require(holds: bool, name: str, value: object, wanted: str) -> None:
+def require(holds: bool, name: str, value: object, wanted: str) -> None:
     if not holds:
         raise InputError(f"{name} must be {wanted}, not {value!r}.")
 
