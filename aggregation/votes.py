@@ -1,7 +1,7 @@
 """Votes as integer arrays and one sparse matrix, encoded once for every method."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -101,21 +101,52 @@ class Votes:
     def sum_by_task(self, table: Floats) -> Floats:
         """Add up `table[worker, label]` over each task's votes: (workers, labels, ...) in."""
         flat = table.reshape(self.n_workers * self.n_labels, -1)
-        return (self.matrix @ flat).reshape(self.n_tasks, *table.shape[2:])
+        return (self._like(table) @ flat).reshape(self.n_tasks, *table.shape[2:])
 
     def sum_by_answer(self, values: Floats) -> Floats:
         """Add up `values[task]` over each worker's votes for each label: (workers, labels, ...)."""
-        totals = self._transposed @ values.reshape(self.n_tasks, -1)
+        totals = self._like(values, transposed=True) @ values.reshape(self.n_tasks, -1)
         return totals.reshape(self.n_workers, self.n_labels, *values.shape[1:])
 
+    def _like(self, values: Floats, transposed: bool = False) -> sparse.sparray:
+        """The matrix in the precision of `values`, since a mixed product converts it each time."""
+        return (self._singles if values.dtype == np.float32 else self._doubles)[transposed]
+
     @cached_property
-    def _transposed(self) -> sparse.csc_array:
-        return self.matrix.T
+    def _doubles(self) -> tuple[sparse.csr_array, sparse.csc_array]:
+        return self.matrix, self.matrix.T
+
+    @cached_property
+    def _singles(self) -> tuple[sparse.csr_array, sparse.csc_array]:
+        layout = np.ones(len(self), np.float32), self.matrix.indices, self.matrix.indptr
+        matrix = sparse.csr_array(layout, shape=self.matrix.shape)
+        return matrix, matrix.T
 
     def with_gold(self, probas: Floats) -> Floats:
         """Make the checked rows of `probas` (tasks, labels) certain, in place, and return it."""
         probas[self.checked] = np.eye(self.n_labels)[self.gold[self.checked]]
         return probas
+
+    def as_one_voice(self, group: Ints) -> "Votes":
+        """Leave each group one vote on an item: its commonest, or each of those that tie.
+
+        `group` (workers,) is -1 for a worker in none. The group's `speakers` cast those votes.
+        """
+        grouped = group[self.worker] >= 0
+        if not grouped.any():
+            return self
+        cells = self.task[grouped].astype(np.int64) * self.n_workers
+        cells, row = np.unique(cells + speakers(group)[self.worker[grouped]], return_inverse=True)
+        counts = np.bincount(
+            row * self.n_labels + self.label[grouped], minlength=len(cells) * self.n_labels
+        ).reshape(len(cells), self.n_labels)
+        kept, said = np.nonzero(counts == counts.max(axis=1, keepdims=True))
+        merged = *np.divmod(cells[kept], self.n_workers), said
+        task, worker, label = (
+            np.concatenate([old[~grouped], new], dtype=old.dtype)
+            for old, new in zip((self.task, self.worker, self.label), merged, strict=True)
+        )
+        return replace(self, task=task, worker=worker, label=label)
 
     def position_of(self, label: Hashable, role: str) -> int:
         """Return the code of a label that the user named as `role`."""
@@ -123,6 +154,12 @@ class Votes:
         if position < 0:
             raise _unknown_label(role, label, self.labels)
         return int(position)
+
+
+def speakers(group: Ints) -> Ints:
+    """(workers,) who speaks for each worker: the first of their `group`, or they themselves."""
+    _, first, place = np.unique(group, return_index=True, return_inverse=True)
+    return np.where(group < 0, np.arange(len(group)), first[place])
 
 
 def encode(

@@ -21,6 +21,9 @@ from aggregators import PEERS, create
 import aggregation
 from aggregation.errors import InputError
 
+# In a set with fewer known labels than this, one item is worth more than a point.
+SMALLEST_SET = 100
+
 
 @dataclass
 class DataSet:
@@ -59,7 +62,7 @@ def score(model: Any, truth: pd.Series) -> dict[str, float]:
     is_best = shares >= shares.max(axis=1, keepdims=True) - 1e-9
     return {
         "accuracy": np.mean((is_best & is_true).sum(axis=1) / is_best.sum(axis=1)),
-        "Brier score": np.mean((1 - (shares * is_true).sum(axis=1)) ** 2),
+        "Brier score": ((shares - is_true) ** 2).sum(axis=1).mean() / 2,
     }
 
 
@@ -67,15 +70,17 @@ def measure_methods(sets: Iterator[DataSet], methods: list[str]) -> pd.DataFrame
     rows = []
     for data in sets:
         for method in methods:
-            about = {"set": data.name, "is_binary": data.is_binary, "method": method}
+            labels = "two labels" if data.is_binary else "more labels"
+            about = {"set": data.name, "labels": labels, "method": method, "size": len(data.truth)}
             try:
                 rows.append(about | score(data.fit(method), data.truth))
             except InputError as error:
                 print(f"{method}: {error}", file=sys.stderr)
     scores = pd.DataFrame(rows)
     by_set = scores.pivot(index="method", columns="set", values="accuracy")
-    binary = scores[scores["is_binary"]].groupby("method")[["accuracy", "Brier score"]].mean()
-    return by_set.join(binary.add_prefix("two-class ")).reindex(methods)
+    large = scores[scores["size"] >= SMALLEST_SET]
+    means = large.pivot_table(["accuracy", "Brier score"], "method", "labels")
+    return by_set.join(means.set_axis(means.columns.map(", ".join), axis=1)).reindex(methods)
 
 
 def after_checks(data: DataSet, pool: pd.Index) -> float:
@@ -87,15 +92,18 @@ def after_checks(data: DataSet, pool: pd.Index) -> float:
     return score(model, data.truth.drop(pool))["accuracy"]
 
 
+def check_pools(data: DataSet) -> list[pd.Index]:
+    halves = [data.truth.sample(frac=0.5, random_state=seed).index for seed in range(3)]
+    return [*halves, *map(data.truth.index.difference, halves)]
+
+
 def measure_checks(sets: Iterator[DataSet]) -> pd.DataFrame:
     columns = {}
     for data in sets:
-        if data.is_binary and len(data.truth) >= 50:
-            halves = [data.truth.sample(frac=0.5, random_state=seed).index for seed in range(3)]
-            pools = [*halves, *map(data.truth.index.difference, halves)]
+        if data.is_binary and len(data.truth) >= SMALLEST_SET:
             columns[data.name] = {
                 "no checks": score(data.fit("auto"), data.truth)["accuracy"],
-                "20 checks": np.mean([after_checks(data, pool) for pool in pools]),
+                "20 checks": np.mean([after_checks(data, pool) for pool in check_pools(data)]),
             }
     table = pd.DataFrame(columns)
     return table.assign(mean=table.mean(axis=1))

@@ -2,18 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from itertools import islice
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from aggregation.copies import find_copies
 from aggregation.errors import InputError
+from aggregation.methods import explanation
 from aggregation.methods.numerics import normalize, winners
-from aggregation.methods.parameters import Parameter, iterations, tolerance
-from aggregation.methods.ties import level_dead_heats
-from aggregation.votes import Floats, Gold, Votes, encode
+from aggregation.methods.parameters import Parameter, iterations, merging, tolerance
+from aggregation.methods.scores import ByVote, Scores
+from aggregation.methods.ties import level_ties
+from aggregation.votes import Floats, Gold, Ints, Votes, encode, speakers
 
 Progress = Callable[[float], object]
 Round = TypeVar("Round", bound=tuple[Any, ...])
@@ -29,12 +33,25 @@ class Estimate:
     """What a method learned, as arrays in the order of the encoded votes."""
 
     probas: Floats  # (tasks, labels)
+    scores: Scores  # what the probabilities come from
     vote_weights: Floats  # (workers, labels)
     summary: str
     converged: bool = True
     evidence: float = -np.inf  # the log-probability of the votes, where the model gives one
     items: dict[str, Any] = field(default_factory=dict)  # columns of items_
     workers: dict[str, Any] = field(default_factory=dict)  # columns of workers_
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    """What it takes to explain a fit later."""
+
+    votes: Votes
+    voices: Votes  # the votes with each group of copies as one worker
+    group: Ints  # (workers,) the group of copies, or -1
+    scores: Scores
+    is_log: bool
+    tied: NDArray[np.bool_] | None  # (tasks, labels) probabilities that were levelled
 
 
 @dataclass(kw_only=True, eq=False)
@@ -48,7 +65,7 @@ class Method(ABC):
     probas_        frame, task x label
     items_         frame by task: `votes`, then the method's own columns
     workers_       frame by worker: `votes`, `abstentions`, then the method's own columns
-    vote_weights_  frame, worker x label, in the units that `weight_meaning` explains
+    vote_weights_  frame, worker x label: a typical vote's weight, as `weight_meaning` explains
     converged_     whether the fit settled
     summary_       what was done, in a sentence or two
     """
@@ -58,9 +75,11 @@ class Method(ABC):
     description: ClassVar[str]
     weight_meaning: ClassVar[str] = LIKELIHOOD_RATIO
     binary_only: ClassVar[bool] = False
+    scores_are_logs: ClassVar[bool] = True
 
     labels: Sequence[Any] | None = None
     progress: Progress | None = field(default=None, repr=False)
+    merge_copies: bool = merging(False)
 
     def __post_init__(self) -> None:
         for name, described in self.parameters().items():
@@ -70,25 +89,59 @@ class Method(ABC):
     def parameters(cls) -> dict[str, Parameter]:
         return {f.name: f.metadata["parameter"] for f in fields(cls) if "parameter" in f.metadata}
 
-    def fit(self, votes: pd.DataFrame, gold: Gold | None = None) -> Self:
-        """Fit a frame of task, worker, label. `gold` holds the labels known to be true, by task."""
+    def fit(
+        self,
+        votes: pd.DataFrame | None = None,
+        gold: Gold | None = None,
+        *,
+        data: pd.DataFrame | None = None,
+        true_labels: Gold | None = None,
+    ) -> Self:
+        """Fit a frame of task, worker, label. `gold` holds the labels known to be true, by task.
+
+        `data` and `true_labels` are crowd-kit's names for the two.
+        """
         self._report(0)
-        encoded = encode(votes, labels=self.labels, gold=gold)
+        encoded = encode(
+            _either(votes=votes, data=data),
+            labels=self.labels,
+            gold=_either(gold=gold, true_labels=true_labels),
+        )
         if self.binary_only and encoded.n_labels > 2:
             raise InputError(
                 f"{self.name} handles two labels, and these votes have {encoded.n_labels}: "
                 f"{', '.join(map(str, encoded.labels[:10]))}. Use auto or dawid-skene."
             )
+        group = find_copies(encoded).group if self.merge_copies else np.full(encoded.n_workers, -1)
+        voices = encoded.as_one_voice(group)
         has_choice = len(encoded) > 0 and encoded.n_labels > 1
-        self._publish(encoded, self.estimate(encoded) if has_choice else self._neutral(encoded))
+        estimate = self.estimate(voices) if has_choice else self._neutral(voices)
+        is_log = self.scores_are_logs and has_choice
+        tied = self._level_ties(voices, estimate.probas) if has_choice else None
+        self._fitted = _Fitted(encoded, voices, group, estimate.scores, is_log, tied)
+        if self.merge_copies:
+            estimate = _for_each_copy(estimate, encoded, voices, group)
+        self._publish(encoded, estimate)
         self._report(1)
         return self
 
-    def fit_predict(self, votes: pd.DataFrame, gold: Gold | None = None) -> pd.Series:
-        return self.fit(votes, gold).labels_
+    def fit_predict(self, *arguments: Any, **named: Any) -> pd.Series:
+        return self.fit(*arguments, **named).labels_
 
-    def fit_predict_proba(self, votes: pd.DataFrame, gold: Gold | None = None) -> pd.DataFrame:
-        return self.fit(votes, gold).probas_
+    def fit_predict_proba(self, *arguments: Any, **named: Any) -> pd.DataFrame:
+        return self.fit(*arguments, **named).probas_
+
+    def explain(self) -> explanation.Explanation:
+        """Split each item's scores into what each vote added, and what else did."""
+        fit = self._fitted
+        parts = fit.scores.parts(fit.voices)
+        if fit.tied is not None:
+            parts = explanation.with_ties(fit.voices, parts, fit.tied, self.probas_.to_numpy())
+        if fit.voices is not fit.votes:
+            parts = explanation.share_among_copies(
+                fit.votes, fit.voices, speakers(fit.group), parts
+            )
+        return explanation.explain(fit.votes, parts, fit.is_log)
 
     @abstractmethod
     def estimate(self, votes: Votes) -> Estimate:
@@ -99,9 +152,14 @@ class Method(ABC):
         reason = "Every vote is for the same label" if len(votes) else "There are no votes"
         return Estimate(
             probas=normalize(votes.task_counts),
+            scores=ByVote(np.ones((len(votes), votes.n_labels))),
             vote_weights=np.zeros(votes.worker_counts.shape),
             summary=f"{reason}, so there was nothing to weigh.",
         )
+
+    def _level_ties(self, votes: Votes, probas: Floats) -> NDArray[np.bool_] | None:
+        """Exact arithmetic leaves its ties level."""
+        return None
 
     def _publish(self, votes: Votes, estimate: Estimate) -> None:
         received = votes.task_counts.sum(axis=1)
@@ -140,9 +198,8 @@ class IterativeMethod(Method):
     n_iter: int = iterations(100)
     tol: float = tolerance(1e-5)
 
-    def _publish(self, votes: Votes, estimate: Estimate) -> None:
-        level_dead_heats(votes, estimate.probas)
-        super()._publish(votes, estimate)
+    def _level_ties(self, votes: Votes, probas: Floats) -> NDArray[np.bool_] | None:
+        return level_ties(votes, probas)
 
     def _converge(
         self, rounds: Iterator[Round], span: tuple[float, float] = (0, 1)
@@ -160,3 +217,33 @@ class IterativeMethod(Method):
             if change <= self.tol:
                 return latest, True
         return latest, False
+
+
+def _either(**named: Any) -> Any:
+    """Return the one argument that was given, under whichever of its two names."""
+    given = [value for value in named.values() if value is not None]
+    if len(given) > 1:
+        raise InputError(f"Give {' or '.join(named)}, not both.")
+    return given[0] if given else None
+
+
+def _for_each_copy(estimate: Estimate, votes: Votes, voices: Votes, group: Ints) -> Estimate:
+    """Give each copy what was learned of their group, and their share of its weight."""
+    speaker = speakers(group)
+    counted = voices.worker_counts.sum(axis=1)[speaker]
+    cast = np.bincount(speaker, votes.worker_counts.sum(axis=1), votes.n_workers)[speaker]
+    share = np.where(group < 0, 1, counted / cast.clip(min=1))
+    workers = {name: column[speaker] for name, column in estimate.workers.items()}
+    summary = estimate.summary
+    if groups := group.max(initial=-1) + 1:
+        voice = "one voice" if groups == 1 else f"{groups:,} voices"
+        summary += (
+            f" {np.count_nonzero(group >= 0):,} workers whose votes are near-copies of each"
+            f" other's were counted as {voice}."
+        )
+    return replace(
+        estimate,
+        vote_weights=estimate.vote_weights[speaker] * share[:, None],
+        workers=workers | {"copy_group": group + 1},
+        summary=summary,
+    )

@@ -1,12 +1,12 @@
 """Mean-field inference for the confirmation-bias model, on a grid.
 
-A worker has a side c and an impartiality p; an item has a slant s and a truth z, which is 0 for
-the preferred label. With a shared strictness a, and a lapse rate for slips:
+An item has a slant s and a truth z, which is 0 for the preferred label. A worker who takes a side
+c has a confirmation bias b. With a shared strictness a, and a lapse rate for slips:
 
-    P(vote = preferred) = (1 - lapse) * exp(-a * ((1 - p) * (s - c)^2 + p * z)) + lapse / 2
+    P(vote = preferred) = (1 - lapse) * exp(-a * (b * (s - c)^2 + (1 - b) * z)) + lapse / 2
 
 One free slant per item could explain away its votes, so none of the four is a point estimate:
-each item keeps a posterior over (z, s) and each worker over (c, p), updated in turn.
+each item keeps a posterior over (z, s) and each worker over their types, updated in turn.
 """
 
 from collections.abc import Iterator
@@ -14,78 +14,95 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aggregation.methods import worker_types
+from aggregation.methods.hidden_states import fit_of_each_type, update_items
 from aggregation.methods.numerics import log_likelihood_ratios, posterior, softmax
-from aggregation.methods.sides import first_sides
+from aggregation.methods.scores import ByHiddenState
+from aggregation.methods.worker_types import AXIS, BIAS, SIDE, SIDED
 from aggregation.votes import Floats, Votes
 
-AXIS = np.linspace(0, 1, 7)
-IMPARTIALITY = (np.arange(6) + 0.5) / 6
-TRUTH, SLANT = (cells.ravel() for cells in np.meshgrid([0.0, 1.0], AXIS, indexing="ij"))
-SIDE, IMPARTIAL = (cells.ravel() for cells in np.meshgrid(AXIS, IMPARTIALITY, indexing="ij"))
-# (worker cells, item cells)
-DISTANCE = (1 - IMPARTIAL[:, None]) * (SLANT - SIDE[:, None]) ** 2 + IMPARTIAL[:, None] * TRUTH
+TRUTH, SLANT = np.repeat([0, 1], len(AXIS)), np.tile(AXIS, 2)
+# (sided types, item cells)
+DISTANCE = BIAS[:, None] * (SLANT - SIDE[:, None]) ** 2 + (1 - BIAS[:, None]) * TRUTH
 
 # The centres of wide priors, which matter only when there are few votes.
 USUAL_STRICTNESS, USUAL_LAPSE = 2.0, 0.02
 
 
 class BiasFit(NamedTuple):
-    items: Floats  # (2, tasks) the posterior means of z and s
-    workers: Floats  # (workers, worker cells) posterior
-    chances: Floats  # (worker cells, vote, item cells)
+    means: Floats  # (2, tasks) the posterior means of z and s
+    items: Floats  # (tasks, item cells) posterior
+    messages: Floats  # (workers, vote, item cells) expected log-likelihoods
+    prior: Floats  # (item cells,) in logs
+    population: Floats  # (types,) the prior over workers
+    chances: Floats  # (types, vote, item cells)
     preferred: int
     evidence: float  # a lower bound on the log-probability of the votes
 
     @property
-    def probas(self) -> Floats:
-        other = self.items[0].clip(0, 1)
-        return np.stack([other, 1 - other] if self.preferred else [1 - other, other]).T
+    def scores(self) -> ByHiddenState:
+        table = self.messages.reshape(len(self.messages), 2, 2, len(AXIS))
+        by_label = _by_label(self.preferred)
+        return ByHiddenState(table[:, :, by_label], self.prior.reshape(2, -1)[by_label])
 
-    @property
-    def vote_weights(self) -> Floats:
-        by_truth = self.chances.reshape(len(SIDE), 2, 2, len(AXIS)).mean(axis=3)
-        confusion = np.tensordot(self.workers, by_truth, axes=1)
-        return log_likelihood_ratios(confusion[:, :, ::-1] if self.preferred else confusion)
+    def judge_workers(self, votes: Votes) -> Floats:
+        """Return each worker's posterior over the types, given the others' votes alone.
+
+        While fitting, a worker's own votes shape the slants that then seem to explain them.
+        """
+        fits = fit_of_each_type(votes, self.items, self.messages, self.chances)
+        return softmax(fits + np.log(self.population))
+
+    def vote_weights(self, workers: Floats) -> Floats:
+        by_truth = self.chances.reshape(-1, 2, 2, len(AXIS)).mean(axis=3)
+        confusion = np.tensordot(workers, by_truth, axes=1)
+        return log_likelihood_ratios(confusion[:, :, _by_label(self.preferred)])
 
 
-def rounds(votes: Votes, preferred: int) -> Iterator[BiasFit]:
-    """Yield ever better fits, with the label whose code is `preferred` as z = 0."""
+def rounds(votes: Votes, preferred: int, sides: Floats, allow_noise: bool) -> Iterator[BiasFit]:
+    """Yield ever better fits from `first_sides`, with the label coded `preferred` as z = 0."""
     share = vote_share = (votes.worker_counts[:, preferred].sum() + 1) / (len(votes) + 2)
     # An item's first vote cannot tell a rare label from a strict crowd, so the share of items
     # leaves the share of votes only as far as items have further votes.
     anchor = votes.has_votes.sum() / len(votes)
     strictness, lapse = _first_strictness(share), USUAL_LAPSE
+    noisy = worker_types.noisy_rates(allow_noise)[:, TRUTH]
     # Only a tilt toward each worker's side: a firm start locks in the wrong axis.
-    workers = softmax(-((SIDE - first_sides(votes, preferred)[:, None]) ** 2))
-    population = unknown_workers(1)[0]
+    start = (1 - sides if preferred else 1 + sides) / 2
+    workers = softmax(-((SIDE - start[:, None]) ** 2))
+    workers = np.pad(workers, [(0, 0), (0, len(noisy))])
+    population = worker_types.population(np.zeros(workers.shape[1]))
     worker_cost = np.inf
-    ruled_out = (votes.gold[votes.checked, None] == preferred) == TRUTH
     while True:
-        agree = _agreement(strictness, lapse)
-        chances = np.stack([1 - agree, agree] if preferred else [agree, 1 - agree], axis=1)
-        table = np.log(chances).reshape(len(SIDE), -1)
+        agree = np.vstack([_agreement(strictness, lapse), noisy])
+        chances = np.stack([agree, 1 - agree][_by_label(preferred)], axis=1)
+        table = np.log(chances).reshape(len(chances), -1)
 
-        scores = votes.sum_by_task((workers @ table).reshape(votes.n_workers, 2, -1))
-        scores[votes.checked] = np.where(ruled_out, -np.inf, scores[votes.checked])
-        items, item_evidence = posterior(scores, np.log(_item_prior(share)))
-        means = np.stack([TRUTH, SLANT]) @ items.T
+        messages = (workers @ table).reshape(votes.n_workers, 2, -1)
+        prior = np.log(_item_prior(share))
+        items, item_evidence = update_items(votes, messages, prior, truth=TRUTH ^ preferred)
+        means = np.array([TRUTH, SLANT], dtype=np.float32) @ items.T
         evidence = item_evidence - worker_cost
+        yield BiasFit(means, items, messages, prior, population, chances, preferred, evidence)
 
         seen = votes.sum_by_answer(items).reshape(votes.n_workers, -1)
-        scores = seen @ table.T
-        workers, worker_evidence = posterior(scores, np.log(population))
-        worker_cost = np.einsum("wc,wc->", workers, scores) - worker_evidence
-        yield BiasFit(means, workers, chances, preferred, evidence)
-
-        counts = (workers.T @ seen).reshape(chances.shape)
+        fits = (table @ seen.T).T
+        workers, worker_evidence = posterior(fits, np.log(population))
+        worker_cost = np.einsum("wc,wc->", workers, fits) - worker_evidence
+        counts = (workers[:, SIDED].T @ seen).reshape(chances[SIDED].shape)
         strictness, lapse = _refit(strictness, lapse, counts[:, preferred], counts.sum(axis=1))
         share = ((1 - means[0]) @ votes.has_votes + 1) / (votes.has_votes.sum() + 2)
         share += anchor * (vote_share - share)
-        population = _population(workers, votes.has_voted)
+        population = worker_types.population(votes.has_voted @ workers)
+
+
+def _by_label(preferred: int) -> slice:
+    """Reorders an axis that starts with the preferred label into the labels' own order."""
+    return slice(None, None, -1 if preferred else 1)
 
 
 def _agreement(strictness: float, lapse: float) -> Floats:
-    """P(vote = preferred) as (worker cells, item cells)."""
+    """P(vote = preferred) as (sided types, item cells)."""
     return (1 - lapse) * np.exp(-strictness * DISTANCE) + lapse / 2
 
 
@@ -113,34 +130,3 @@ def _refit(strictness: float, lapse: float, agreed: Floats, cast: Floats) -> tup
     information = (scaled * cast.ravel()) @ slopes.T + np.eye(2)
     strictness, odds = np.exp(current + np.linalg.solve(information, gradient).clip(-0.5, 0.5))
     return strictness, odds / (1 + odds)
-
-
-def _population(workers: Floats, voted: Floats) -> Floats:
-    """Smoothed, independent priors over side and impartiality, from the workers who voted."""
-    cells = (voted @ workers).reshape(len(AXIS), len(IMPARTIALITY))
-    prior = np.outer(cells.sum(axis=1) + 1, cells.sum(axis=0) + 1).ravel()
-    return prior / prior.sum()
-
-
-def unknown_workers(count: int) -> Floats:
-    return np.full((count, len(SIDE)), 1 / len(SIDE))
-
-
-def describe_workers(workers: Floats) -> dict[str, Floats]:
-    """Return the mean and 90% interval of each worker's bias and side."""
-    cells = workers.reshape(len(workers), len(AXIS), len(IMPARTIALITY))
-    bias = _summarise("confirmation_bias", cells.sum(axis=1)[:, ::-1], IMPARTIALITY)
-    return bias | _summarise("side", cells.sum(axis=2), AXIS)
-
-
-def _summarise(name: str, shares: Floats, grid: Floats) -> dict[str, Floats]:
-    # Each grid point stands for the stretch of 0..1 that is nearest to it.
-    widths = np.diff([0, *(grid[1:] + grid[:-1]) / 2, 1])
-    below = shares.cumsum(axis=1) - shares
-    low, high = (((q - below) / (shares + 1e-12)).clip(0, 1) @ widths for q in (0.05, 0.95))
-    mean = shares @ grid
-    return {
-        name: mean,
-        f"{name}_low": np.minimum(low, mean),
-        f"{name}_high": np.maximum(high, mean).clip(0, 1),
-    }

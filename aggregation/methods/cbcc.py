@@ -14,6 +14,7 @@ from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.dawid_skene import class_posterior, class_prior, confusion_counts
 from aggregation.methods.numerics import log_likelihood_ratios, normalize, softmax
 from aggregation.methods.parameters import iterations, parameter
+from aggregation.methods.scores import ByWorker
 from aggregation.votes import Floats, Votes
 
 
@@ -35,9 +36,10 @@ class CBCC(IterativeMethod):
     )
 
     def estimate(self, votes: Votes) -> Estimate:
-        (probas, confusion, membership), converged = self._converge(self._rounds(votes))
+        (probas, scores, confusion, membership), converged = self._converge(self._rounds(votes))
         return Estimate(
             probas=probas,
+            scores=scores,
             vote_weights=log_likelihood_ratios(confusion) * votes.has_voted[:, None],
             workers={
                 "community": membership.argmax(axis=1),
@@ -47,7 +49,7 @@ class CBCC(IterativeMethod):
             summary="Votes were weighed by the error rates of each worker and of those like them.",
         )
 
-    def _rounds(self, votes: Votes) -> Iterator[tuple[Floats, Floats, Floats]]:
+    def _rounds(self, votes: Votes) -> Iterator[tuple[Floats, ByWorker, Floats, Floats]]:
         """Arrays of four axes are (workers, communities, vote, truth)."""
         # Communities start apart, from near guessers to near experts, or they would never part.
         skill = (np.arange(self.communities)[:, None, None] + 0.5) / self.communities
@@ -67,5 +69,7 @@ class CBCC(IterativeMethod):
                 "wm,wmvt->mvt", membership, log_own - digamma(shared)
             )
             log_confusion = np.einsum("wm,wmvt->wvt", membership, log_own - digamma(own_total))
-            probas = class_posterior(votes, log_confusion, np.log(class_prior(votes, probas)))
-            yield probas, np.einsum("wm,wmvt->wvt", membership, own / own_total), membership
+            log_prior = np.log(class_prior(votes, probas))
+            probas = class_posterior(votes, log_confusion, log_prior)
+            confusion = np.einsum("wm,wmvt->wvt", membership, own / own_total)
+            yield probas, ByWorker(log_confusion, log_prior), confusion, membership

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aggregation.methods import bias_grid, parameters
+from aggregation.methods import bias_grid, parameters, worker_types
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.bias_grid import BiasFit
+from aggregation.methods.numerics import softmax
+from aggregation.methods.scores import Blend, Scores
+from aggregation.methods.sides import first_sides
 from aggregation.votes import Floats, Votes
 
 # A fit that trails another by this much log-evidence is out of the running.
@@ -20,8 +23,9 @@ class ConfirmationBias(IterativeMethod):
     """Workers give the preferred label more readily to items whose slant matches their values.
 
     `workers_` has `confirmation_bias` (0 none, 1 total) and `side` (0 side A, 1 side B), each with
-    a 90% interval in `_low` and `_high`. `items_.slant` lies on the same axis as `side`. The model
-    fits an axis whether or not there is one, so a side is never a person's politics.
+    a 90% interval in `_low` and `_high`, and `ignores_items`, the probability that a worker's votes
+    do not depend on the item. `items_.slant` lies on the same axis as `side`. The model fits an
+    axis whether or not there is one, so a side is never a person's politics.
     `preferred_label_` is the label that the fit treated as preferred.
     """
 
@@ -34,23 +38,25 @@ class ConfirmationBias(IterativeMethod):
     binary_only = True
 
     preferred_label: str | float | None = parameters.preferred_label()
+    allow_noise: bool = parameters.parameter(
+        True,
+        "Let a worker be careless, or ignore the items, without being biased. "
+        "Turn it off for the paper's own model.",
+    )
     tol: float = parameters.tolerance(1e-3)
 
-    def estimate(self, votes: Votes, to_beat: float = -np.inf) -> Estimate:
-        """Fit the model, giving up early if its evidence cannot reach `to_beat`."""
-        if self.preferred_label in (None, ""):
-            fit, probas, converged = self._fit_both_ways(votes, to_beat)
-            reason = ", because the other way round fits the votes no better"
-        else:
-            preferred = votes.position_of(self.preferred_label, "preferred label")
-            fit, converged = self._fit(votes, preferred, to_beat, span=(0, 1))
-            probas, reason = fit.probas, ""
+    def estimate(self, votes: Votes) -> Estimate:
+        fit, scores, converged = self.fit_items(votes)
+        named = self.preferred_label not in (None, "")
+        reason = "" if named else ", because the other way round fits the votes no better"
         self.preferred_label_ = votes.labels.tolist()[fit.preferred]
+        workers = fit.judge_workers(votes)
         return Estimate(
-            probas=probas,
-            vote_weights=fit.vote_weights,
-            items={"slant": fit.items[1]},
-            workers=bias_grid.describe_workers(fit.workers),
+            probas=votes.with_gold(softmax(scores.totals(votes))),
+            scores=scores,
+            vote_weights=fit.vote_weights(workers),
+            items={"slant": fit.means[1].astype(float).clip(0, 1)},
+            workers=worker_types.describe(workers),
             converged=converged,
             evidence=fit.evidence,
             summary=(
@@ -60,24 +66,35 @@ class ConfirmationBias(IterativeMethod):
             ),
         )
 
-    def _fit_both_ways(self, votes: Votes, to_beat: float) -> tuple[BiasFit, Floats, bool]:
+    def fit_items(self, votes: Votes, to_beat: float = -np.inf) -> tuple[BiasFit, Scores, bool]:
+        """Fit the model, giving up early if its evidence cannot reach `to_beat`."""
+        sides = first_sides(votes)
+        if self.preferred_label in (None, ""):
+            return self._fit_both_ways(votes, sides, to_beat)
+        preferred = votes.position_of(self.preferred_label, "preferred label")
+        fit, converged = self._fit(votes, sides, preferred, to_beat, span=(0, 1))
+        return fit, fit.scores, converged
+
+    def _fit_both_ways(
+        self, votes: Votes, sides: Floats, to_beat: float
+    ) -> tuple[BiasFit, Scores, bool]:
         commoner = int(votes.worker_counts.sum(axis=0).argmax())
-        first, first_converged = self._fit(votes, commoner, to_beat, span=(0, 0.5))
+        first, first_converged = self._fit(votes, sides, commoner, to_beat, span=(0, 0.5))
         to_beat = max(to_beat, first.evidence - DECISIVE_EVIDENCE)
-        second, second_converged = self._fit(votes, 1 - commoner, to_beat, span=(0.5, 1))
-        if abs(first.evidence - second.evidence) < 1e-6:
+        second, second_converged = self._fit(votes, sides, 1 - commoner, to_beat, span=(0.5, 1))
+        if np.isclose(first.evidence, second.evidence, rtol=1e-6, atol=1e-4):
             # The votes look the same with the labels swapped, so neither label may win by name.
-            return first, (first.probas + second.probas) / 2, first_converged
+            return first, Blend([(0.5, first.scores), (0.5, second.scores)]), first_converged
         if first.evidence > second.evidence:
-            return first, first.probas, first_converged
-        return second, second.probas, second_converged
+            return first, first.scores, first_converged
+        return second, second.scores, second_converged
 
     def _fit(
-        self, votes: Votes, preferred: int, to_beat: float, span: tuple[float, float]
+        self, votes: Votes, sides: Floats, preferred: int, to_beat: float, span: tuple[float, float]
     ) -> tuple[BiasFit, bool]:
         def while_promising() -> Iterator[BiasFit]:
             previous = -np.inf
-            for done, fit in enumerate(bias_grid.rounds(votes, preferred)):
+            for done, fit in enumerate(bias_grid.rounds(votes, preferred, sides, self.allow_noise)):
                 yield fit
                 # Rounds gain less and less, so going on at the latest pace is a generous hope.
                 if (
@@ -93,5 +110,7 @@ class ConfirmationBias(IterativeMethod):
         self.preferred_label_ = self.preferred_label
         estimate = super()._neutral(votes)
         estimate.items = {"slant": np.full(votes.n_tasks, 0.5)}
-        estimate.workers = bias_grid.describe_workers(bias_grid.unknown_workers(votes.n_workers))
+        estimate.workers = worker_types.describe(
+            worker_types.unknown(votes.n_workers, self.allow_noise)
+        )
         return estimate

@@ -8,6 +8,7 @@ import numpy as np
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.numerics import log_likelihood_ratios, normalize, softmax_in_place
 from aggregation.methods.parameters import iterations, parameter
+from aggregation.methods.scores import ByWorker
 from aggregation.votes import Floats, Votes
 
 RIGHT_PRIOR = 0.5
@@ -62,6 +63,7 @@ class DawidSkene(IterativeMethod):
         (probas, confusion, prior), converged = self._converge(self._rounds(votes))
         return Estimate(
             probas=probas,
+            scores=ByWorker(np.log(confusion), np.log(prior)),
             vote_weights=log_likelihood_ratios(confusion),
             workers={"accuracy": np.einsum("wkk,k->w", confusion, prior)},
             converged=converged,

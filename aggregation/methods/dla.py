@@ -6,6 +6,7 @@ import numpy as np
 
 from aggregation.methods.base import Estimate, Method
 from aggregation.methods.numerics import normalize
+from aggregation.methods.scores import ByWorker
 from aggregation.votes import Floats, Votes
 
 
@@ -26,6 +27,7 @@ class DLA(Method):
     weight_meaning = (
         "A vote weighs 1 minus the share of this worker's votes that went to its label."
     )
+    scores_are_logs = False
 
     def estimate(self, votes: Votes) -> Estimate:
         rates = normalize(votes.worker_counts)
@@ -36,9 +38,10 @@ class DLA(Method):
         pushes = weights[:, :, None] + influence[:, :, None] * (
             np.eye(votes.n_labels) - rates[:, None, :]
         )
-        totals = votes.sum_by_task(np.where(pushes > 1e-12, pushes, 0))
+        scores = ByWorker(np.where(pushes > 1e-12, pushes, 0))
         return Estimate(
-            probas=normalize(totals),
+            probas=normalize(scores.totals(votes)),
+            scores=scores,
             vote_weights=weights,
             summary=f"Each item took the label with the most weight. {self.weight_meaning}",
         )

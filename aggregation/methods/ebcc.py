@@ -10,6 +10,7 @@ from aggregation.methods import parameters
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.dawid_skene import vote_rates
 from aggregation.methods.numerics import log_likelihood_ratios, normalize, softmax
+from aggregation.methods.scores import ByHiddenState
 from aggregation.votes import Floats, Votes
 
 # The paper's priors, as imaginary counts: few subtypes in use, and workers who are mostly right.
@@ -34,16 +35,17 @@ class EBCC(IterativeMethod):
     )
 
     def estimate(self, votes: Votes) -> Estimate:
-        (joint, counts, mix), converged = self._converge(self._rounds(votes))
+        (joint, counts, mix, log_prior), converged = self._converge(self._rounds(votes))
         confusion = np.einsum("wvkm,km->wvk", vote_rates(counts), normalize(mix))
         return Estimate(
             probas=joint.sum(axis=2),
+            scores=ByHiddenState(_expected_log(counts), log_prior),
             vote_weights=log_likelihood_ratios(confusion),
             converged=converged,
             summary="Votes were weighed by each worker's error rates on each kind of item.",
         )
 
-    def _rounds(self, votes: Votes) -> Iterator[tuple[Floats, Floats, Floats]]:
+    def _rounds(self, votes: Votes) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
         classes = np.arange(votes.n_labels)
         shape = (votes.n_tasks, votes.n_labels, self.subtypes)
         shares = votes.with_gold(normalize(votes.task_counts))
@@ -60,7 +62,7 @@ class EBCC(IterativeMethod):
             scores[votes.checked] += allowed
             joint = softmax(scores.reshape(votes.n_tasks, -1)).reshape(shape)
             # Subtypes go on separating while the classes seem settled, so all must settle.
-            yield joint, counts, mix
+            yield joint, counts, mix, log_prior
 
     def _first_subtypes(self, shares: Floats) -> Floats:
         """Start a class's subtypes from contested to unanimous. The paper draws them at random."""

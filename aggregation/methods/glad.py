@@ -12,6 +12,7 @@ import numpy as np
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.numerics import normalize, softmax
 from aggregation.methods.parameters import iterations
+from aggregation.methods.scores import ByVote
 from aggregation.votes import Floats, Ints, Votes
 
 PRIOR_MEAN = 1.0
@@ -36,8 +37,10 @@ class GLAD(IterativeMethod):
         cast = np.maximum(votes.worker_counts.sum(axis=1), 1)
         mean_ease = votes.sum_by_answer(ease).sum(axis=1) / cast
         weight = (ability * mean_ease + np.log(votes.n_labels - 1)) * (mean_ease > 0)
+        strength = ability[votes.worker] * ease[votes.task] + np.log(votes.n_labels - 1)
         return Estimate(
             probas=probas,
+            scores=ByVote(strength[:, None] * np.eye(votes.n_labels)[votes.label]),
             vote_weights=np.repeat(weight[:, None], votes.n_labels, axis=1),
             workers={"ability": ability},
             items={"difficulty": 1 / ease},

@@ -13,6 +13,7 @@ from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.dawid_skene import class_posterior, confusion_counts
 from aggregation.methods.numerics import log_likelihood_ratios, normalize
 from aggregation.methods.parameters import iterations, parameter
+from aggregation.methods.scores import ByWorker
 from aggregation.votes import Floats, Votes
 
 
@@ -39,6 +40,7 @@ class MACE(IterativeMethod):
         (probas, confusion, competence), converged = self._converge(self._rounds(votes))
         return Estimate(
             probas=probas,
+            scores=ByWorker(np.log(confusion)),
             vote_weights=log_likelihood_ratios(confusion),
             workers={"competence": competence},
             converged=converged,

@@ -11,9 +11,12 @@ import numpy as np
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.numerics import normalize, softmax
 from aggregation.methods.parameters import iterations, parameter
+from aggregation.methods.scores import ByVote
 from aggregation.votes import Floats, Ints, Votes
 
 LONGEST_STEP = 0.5
+# The prior's score for a right vote. At 0, a few unanimous votes would settle on a coin toss.
+USUAL_SKILL = 0.1
 
 
 @dataclass(kw_only=True, eq=False)
@@ -44,6 +47,7 @@ class Minimax(IterativeMethod):
         right = np.einsum("wkk->w", votes.sum_by_answer(probas))
         return Estimate(
             probas=probas,
+            scores=ByVote(log_likelihood.T),
             vote_weights=weights / np.maximum(cast, 1),
             workers={"accuracy": (right + 1) / (cast.sum(axis=1) + votes.n_labels)},
             converged=converged,
@@ -65,7 +69,8 @@ class Minimax(IterativeMethod):
             for truth, by_worker in enumerate(worker_scores):
                 by_item, share = item_scores[truth], probas[:, truth][task]
                 chances = _chances(by_worker, worker, by_item, task)
-                by_worker += _step(by_worker, worker, cast, chances, share, worker_penalty)
+                unusual = by_worker - USUAL_SKILL * np.eye(classes)[truth, :, None]
+                by_worker += _step(unusual, worker, cast, chances, share, worker_penalty)
                 chances = _chances(by_worker, worker, by_item, task)
                 by_item += _step(by_item, task, cast, chances, share, item_penalty)
                 chances = _chances(by_worker, worker, by_item, task)

@@ -14,6 +14,7 @@ from scipy.special import log_ndtr
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.numerics import log_likelihood_ratios, normalize, softmax, softmax_in_place
 from aggregation.methods.parameters import iterations, tolerance
+from aggregation.methods.scores import ByHiddenState
 from aggregation.votes import Floats, Votes
 
 SPREAD = 0.8
@@ -50,9 +51,11 @@ class Multi(IterativeMethod):
 
     def estimate(self, votes: Votes) -> Estimate:
         (probas, where, traits), converged = self._converge(self._rounds(votes))
-        confusion = np.exp(log_ndtr(_margins(traits))) @ POINT_GIVEN_CLASS.T
+        log_chances = log_ndtr(_margins(traits))
+        confusion = np.exp(log_chances) @ POINT_GIVEN_CLASS.T
         return Estimate(
             probas=probas,
+            scores=ByHiddenState(log_chances[:, :, None], np.log(POINT_GIVEN_CLASS / 2)),
             vote_weights=log_likelihood_ratios(confusion) * votes.has_voted[:, None],
             workers=dict(zip(("competence", "school", "threshold"), traits.T, strict=True)),
             items={"signal": where @ POINTS[:, 0]},

@@ -42,12 +42,6 @@ def softmax_in_place(scores: Floats) -> tuple[Floats, Floats]:
     return largest, totals
 
 
-def centred_logs(probas: Floats, least: float = 1e-300) -> Floats:
-    """Turn probabilities (rows, classes) into log-weights that sum to 0 in each row."""
-    logs = np.log(np.maximum(probas, least))
-    return logs - logs.mean(axis=1, keepdims=True)
-
-
 def winners(probas: Floats) -> Ints:
     """Return each row's most probable class, or -1 where several tie."""
     columns = np.ascontiguousarray(probas.T)

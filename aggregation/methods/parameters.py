@@ -58,3 +58,7 @@ def tolerance(default: float) -> Any:
 def preferred_label() -> Any:
     meaning = "The label people give to what they agree with. Left empty, the votes decide."
     return parameter(None, meaning)
+
+
+def merging(default: bool) -> Any:
+    return parameter(default, "Count workers who copy each other as one voice.")

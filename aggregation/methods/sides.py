@@ -1,6 +1,7 @@
 """A first guess at the two sides of a crowd, since a symmetric start never moves."""
 
 import numpy as np
+from scipy import sparse
 
 from aggregation.methods.numerics import normalize
 from aggregation.votes import Floats, Votes
@@ -8,30 +9,35 @@ from aggregation.votes import Floats, Votes
 POWER_ITERATIONS = 20
 
 
-def first_sides(votes: Votes, preferred: int) -> Floats:
-    """Place workers on 0..1 by the leading singular vector of their votes' residuals.
+def first_sides(votes: Votes) -> Floats:
+    """Place workers on -1..1 by the leading singular vector of their votes' residuals.
 
-    The search starts from how much more than their co-voters each worker gives the preferred
+    The search starts from how much more than their co-voters each worker gives the first
     label. Unlike a random start, that does not depend on how ids are spelled.
     """
-    shares = normalize(votes.task_counts)[:, preferred]
+    shares = normalize(votes.task_counts)[:, 0]
     cast = votes.worker_counts.sum(axis=1) + 1
-    received = votes.task_counts.sum(axis=1) + 1
-    is_preferred = np.arange(2) == preferred
-
-    def by_worker(slant: Floats) -> Floats:
-        expected = votes.sum_by_answer(slant * shares).sum(axis=1)
-        return (votes.sum_by_answer(slant)[:, preferred] - expected) / cast
-
-    def by_task(side: Floats) -> Floats:
-        expected = shares * votes.sum_by_task(np.outer(side, [1, 1]))
-        return (votes.sum_by_task(np.outer(side, is_preferred)) - expected) / received
-
-    side = _squash(by_worker(np.ones(votes.n_tasks)))
+    received = votes.task_counts.sum(axis=1)
+    per_vote = 1 / (received + 1)
+    worker, label = votes.matrix.indices >> 1, votes.matrix.indices & 1
+    values = (1 - shares).repeat(received) - label
+    residuals, squares = (
+        sparse.csr_array((data, worker, votes.matrix.indptr), (votes.n_tasks, votes.n_workers))
+        for data in (values, values**2)
+    )
+    # Left in, the items' shares would split workers by skill and not by side.
+    centred = (shares - np.average(shares, weights=votes.has_votes)) * votes.has_votes
+    removed = np.stack([row / (np.linalg.norm(row) + 1e-9) for row in (votes.has_votes, centred)])
+    # What a worker's own votes return to them, which is most for those who vote at random.
+    own = per_vote @ squares
+    by_worker = residuals.T
+    side = _squash(by_worker @ votes.has_votes / cast)
     for _ in range(POWER_ITERATIONS):
-        slant = by_task(side)
-        side = _squash(by_worker(slant - np.average(slant, weights=votes.has_votes)))
-    return (1 + side) / 2
+        slant = residuals @ side
+        slant *= per_vote
+        slant -= removed @ slant @ removed
+        side = _squash((by_worker @ slant - own * side) / cast)
+    return side
 
 
 def _squash(side: Floats) -> Floats:

@@ -14,6 +14,7 @@ from scipy.special import expit
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.numerics import softmax
 from aggregation.methods.parameters import iterations
+from aggregation.methods.scores import ByVote
 from aggregation.votes import Floats, Ints, Votes
 
 _NODES, _WEIGHTS = leggauss(16)
@@ -42,6 +43,7 @@ class VIBP(IterativeMethod):
         mean_weight = np.bincount(votes.worker, weight, votes.n_workers) / cast
         return Estimate(
             probas=probas,
+            scores=ByVote(weight[:, None] * np.eye(2)[votes.label]),
             vote_weights=np.column_stack([mean_weight, mean_weight]),
             workers={"accuracy": accuracy},
             converged=converged,

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from aggregation.methods.base import Estimate, IterativeMethod
-from aggregation.methods.dawid_skene import class_posterior, confusion_counts
+from aggregation.methods.dawid_skene import RIGHT_PRIOR, class_posterior, confusion_counts
 from aggregation.methods.numerics import log_likelihood_ratios, normalize
 from aggregation.methods.parameters import iterations, parameter
+from aggregation.methods.scores import ByWorker
 from aggregation.votes import Floats, Votes
 
 
@@ -29,6 +30,7 @@ class ZenCrowd(IterativeMethod):
         (probas, confusion), converged = self._converge(self._rounds(votes))
         return Estimate(
             probas=probas,
+            scores=ByWorker(np.log(confusion)),
             vote_weights=log_likelihood_ratios(confusion),
             workers={"accuracy": confusion[:, 0, 0]},
             converged=converged,
@@ -37,11 +39,11 @@ class ZenCrowd(IterativeMethod):
 
     def _rounds(self, votes: Votes) -> Iterator[tuple[Floats, Floats]]:
         classes = votes.n_labels
-        cast = votes.worker_counts.sum(axis=1) + classes * self.smoothing
+        cast = votes.worker_counts.sum(axis=1) + classes * self.smoothing + RIGHT_PRIOR
         probas = votes.with_gold(normalize(votes.task_counts))
         while True:
             right = np.einsum("wkk->w", confusion_counts(votes, probas)) + self.smoothing
-            accuracy = (right / cast)[:, None, None]
+            accuracy = ((right + RIGHT_PRIOR) / cast)[:, None, None]
             confusion = np.where(np.eye(classes), accuracy, (1 - accuracy) / (classes - 1))
             probas = class_posterior(votes, np.log(confusion), np.zeros(classes))
             yield probas, confusion

@@ -35,6 +35,9 @@ def test_crowd_kits_way_of_calling_works():
 
     assert (model.n_iter, labels.name, labels.index.name) == (50, "agg_label", "task")
     assert labels.eq(crowd.truth).all()
+    assert model.fit_predict(data=crowd.votes, true_labels=crowd.truth[:5]).equals(labels)
+    with pytest.raises(InputError, match="Give votes or data, not both"):
+        model.fit(crowd.votes, data=crowd.votes)
 
 
 @pytest.mark.parametrize(

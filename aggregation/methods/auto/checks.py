@@ -5,36 +5,35 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from aggregation.methods.numerics import centred_logs, posterior, softmax
-from aggregation.votes import Floats, Ints
+from aggregation.methods.auto.recipes import Recipe
+from aggregation.methods.numerics import posterior
+from aggregation.votes import Floats, Votes
 
-# Prior standard deviations of the factor on the blend's scores and of the shift for each label.
-SCALE_SD, SHIFT_SD = 0.2, 0.35
 # Beyond this a score says "certain", and how certain must not swamp the other models.
 LARGEST_SCORE = 4
 NEWTON_STEPS = 20
 
 
-def correct(blend: Floats, opinions: Sequence[Floats], checked: Ints, truth: Ints) -> Floats:
-    """Return the blend's probabilities (tasks, labels), corrected by the checked items.
+def correction(blend: Floats, opinions: Sequence[Floats], votes: Votes, recipe: Recipe) -> Floats:
+    """Return what the checked items add to the blend's scores (tasks, labels).
 
     The correction is a Bayesian logistic regression on the models' scores. A few checks are mostly
     noise, so it applies only as far as it explains them better than no correction, at even odds.
     """
+    checked = votes.checked[votes.has_votes[votes.checked] > 0]
     if not len(checked):
-        return blend
+        return np.zeros_like(blend)
     n_labels, n_models = blend.shape[1], len(opinions)
-    scores = centred_logs(blend, least=1e-9)
-    terms = [*(each.clip(-LARGEST_SCORE, LARGEST_SCORE) for each in opinions), scores]
-    terms += [np.broadcast_to(shift, scores.shape) for shift in np.eye(n_labels)]
-    spread = np.diag([0] * n_models + [SCALE_SD] + [SHIFT_SD] * n_labels)
+    terms = [*(each.clip(-LARGEST_SCORE, LARGEST_SCORE) for each in opinions), blend]
+    terms += [np.broadcast_to(shift, blend.shape) for shift in np.eye(n_labels)]
+    spread = np.diag([0] * n_models + [recipe.check_scale] + [recipe.check_shift] * n_labels)
     # Weight that one model gains, the others lose.
     spread[:n_models, :n_models] = (np.eye(n_models) - 1 / n_models) / np.sqrt(n_models)
 
     features = np.stack([term[checked] for term in terms], axis=2) @ spread
-    change, gain = _regress(scores[checked], features, np.eye(n_labels)[truth])
+    change, gain = _regress(blend[checked], features, np.eye(n_labels)[votes.gold[checked]])
     factors = expit(gain) * spread @ change
-    return softmax(scores + sum(f * term for f, term in zip(factors, terms, strict=True)))
+    return np.sum([f * term for f, term in zip(factors, terms, strict=True)], axis=0)
 
 
 def _regress(scores: Floats, features: Floats, right: Floats) -> tuple[Floats, float]:

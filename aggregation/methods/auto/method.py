@@ -1,16 +1,17 @@
 """`auto` itself: pools the panel's opinions, explains the result and suggests checks."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from aggregation.methods import parameters
-from aggregation.methods.auto.checks import correct
-from aggregation.methods.auto.panel import BIAS_MODEL, Panel
+from aggregation.methods.auto.checks import correction
+from aggregation.methods.auto.panel import LEARNS_FROM_GOLD, Panel, pool
 from aggregation.methods.auto.pooled import pooled_counts
+from aggregation.methods.auto.recipes import recipe_for
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.dawid_skene import vote_rates
 from aggregation.methods.numerics import log_likelihood_ratios, softmax
@@ -33,24 +34,29 @@ class Auto(IterativeMethod):
 
     preferred_label: str | float | None = parameters.preferred_label()
     tol: float = parameters.tolerance(1e-3)
+    merge_copies: bool = parameters.merging(True)
 
     def estimate(self, votes: Votes) -> Estimate:
         if self.preferred_label not in (None, ""):
             votes.position_of(self.preferred_label, "preferred label")
+        recipe = recipe_for(votes.n_labels)
         panel = Panel(votes, self.preferred_label, self.n_iter, self.tol, self._report)
-        opinions = panel.opinions()
-        scores, weights = [each.scores for each in opinions], [each.weight for each in opinions]
-        blend = np.average([*map(softmax, scores)], weights=weights, axis=0)
-        checked = votes.checked[votes.has_votes[votes.checked] > 0]
-        probas = votes.with_gold(correct(blend, scores, checked, votes.gold[checked]))
+        opinions = panel.opinions(recipe)
+        scores, blend = pool(opinions)
+        checks = correction(scores, [each.scores for each in opinions], votes, recipe)
+        probas = votes.with_gold(softmax(scores + checks))
 
-        by_model = pd.Series(weights, index=[each.model for each in opinions], name="weight")
-        self.model_weights_ = by_model.groupby(level=0).sum().sort_values(ascending=False)
+        by_model = pd.Series([each.weight for each in opinions], [each.model for each in opinions])
+        self.model_weights_ = (
+            by_model.groupby(level=0).sum().sort_values(ascending=False).rename("weight")
+        )
+        counts = pooled_counts(votes, probas, **dict(LEARNS_FROM_GOLD.options))
         return Estimate(
             probas=probas,
-            vote_weights=log_likelihood_ratios(vote_rates(pooled_counts(votes, probas))),
+            scores=replace(blend, others={"checks": checks}),
+            vote_weights=log_likelihood_ratios(vote_rates(counts)),
             converged=all(each.converged for each in opinions if each.weight >= WORTH_NAMING),
-            summary=_explain(self.model_weights_, votes.n_labels, len(checked)),
+            summary=_summarise(self.model_weights_, int(votes.has_votes[votes.checked].sum())),
         )
 
     def suggest_gold(self, n: int = 5, among: Iterable[Any] | None = None) -> list[Any]:
@@ -77,18 +83,9 @@ class Auto(IterativeMethod):
         self._unchecked = votes.gold < 0
 
 
-def _explain(weights: pd.Series, n_labels: int, n_checked: int) -> str:
+def _summarise(weights: pd.Series, n_checked: int) -> str:
     *most, last = (f"{model} ({w:.0%})" for model, w in weights[weights >= WORTH_NAMING].items())
     models = f"{', '.join(most)} and {last}" if most else last
-    bias = weights.get(BIAS_MODEL, 0)
-    if n_labels > 2:
-        reason = "these models go wrong in different ways"
-    elif bias > 1 - WORTH_NAMING:
-        reason = "confirmation bias explains the votes best"
-    elif bias >= WORTH_NAMING:
-        reason = "the votes neither prove nor rule out confirmation bias"
-    else:
-        reason = "the votes do not point to confirmation bias"
     items = "1 checked item" if n_checked == 1 else f"{n_checked:,} checked items"
     corrected = f", and were corrected by {items}" if n_checked else ""
-    return f"The labels come from {models}, because {reason}{corrected}."
+    return f"The labels come from {models}{corrected}."

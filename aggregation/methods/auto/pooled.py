@@ -13,34 +13,40 @@ from aggregation.methods.dawid_skene import (
     vote_rates,
 )
 from aggregation.methods.numerics import log_likelihood_ratios, normalize, softmax
+from aggregation.methods.scores import Blend, ByWorker, Scores
 from aggregation.votes import Floats, Votes
 
-# A worker's own record outweighs the crowd's after this many votes on a class.
-CROWD_VOTES = 5
 
-
-def pooled_counts(votes: Votes, probas: Floats) -> Floats:
+def pooled_counts(votes: Votes, probas: Floats, crowd_votes: float) -> Floats:
     """Return each worker's expected votes as (workers, vote, truth), plus a few of the crowd's."""
     counts = confusion_counts(votes, probas)
     crowd = counts.sum(axis=0) + 1 + np.eye(votes.n_labels)
-    return counts + CROWD_VOTES * crowd / crowd.sum(axis=0)
+    return counts + crowd_votes * crowd / crowd.sum(axis=0)
 
 
 @dataclass(kw_only=True, eq=False)
 class PooledDawidSkene(IterativeMethod):
-    """Learns from gold, but gives each checked item the probabilities it would have unchecked."""
+    """Learns from gold, but gives each checked item the probabilities it would have unchecked.
+
+    A worker's own record outweighs the crowd's after `crowd_votes` votes on a class.
+    """
+
+    crowd_votes: float
 
     def estimate(self, votes: Votes) -> Estimate:
         (_, counts, prior), converged = self._converge(self._rounds(votes))
         confusion = vote_rates(counts)
-        scores = votes.sum_by_task(np.log(confusion)) + np.log(prior)
+        scores: Scores = ByWorker(np.log(confusion), np.log(prior))
         if len(votes.checked):
             # Take each checked item's own votes back out of its workers' records.
             without = np.maximum(counts - 1, 1e-9) / (counts.sum(axis=1, keepdims=True) - 1)
             known = votes.checked, votes.gold[votes.checked]
-            scores[known] += votes.sum_by_task(np.log(without / confusion))[known]
+            removed = np.zeros(votes.task_counts.shape)
+            removed[known] = votes.sum_by_task(np.log(without / confusion))[known]
+            scores = Blend([(1, scores)], {"checks": removed})
         return Estimate(
-            probas=softmax(scores),
+            probas=softmax(scores.totals(votes)),
+            scores=scores,
             vote_weights=log_likelihood_ratios(confusion),
             converged=converged,
             summary="Votes were weighed by error rates drawn toward the crowd's.",
@@ -53,7 +59,7 @@ class PooledDawidSkene(IterativeMethod):
         if len(votes.checked):
             probas = _judged_by_gold(votes)
         while True:
-            counts = pooled_counts(votes, probas)
+            counts = pooled_counts(votes, probas, self.crowd_votes)
             prior = (class_prior(votes, probas) + anchor) / 2
             probas = class_posterior(votes, np.log(vote_rates(counts)), np.log(prior))
             yield probas, counts, prior

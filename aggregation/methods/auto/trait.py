@@ -13,7 +13,8 @@ import numpy as np
 from scipy.special import expit
 
 from aggregation.methods.base import Estimate, IterativeMethod
-from aggregation.methods.numerics import posterior
+from aggregation.methods.hidden_states import update_items
+from aggregation.methods.scores import ByHiddenState
 from aggregation.votes import Floats, Votes
 
 POSITIONS = np.linspace(-2.25, 2.25, 7)
@@ -29,9 +30,10 @@ class LatentTrait(IterativeMethod):
     """An item's probabilities are those of the average worker's vote on it."""
 
     def estimate(self, votes: Votes) -> Estimate:
-        (second, workers, evidence), converged = self._converge(_rounds(votes))
+        (second, scores, workers, evidence), converged = self._converge(_rounds(votes))
         return Estimate(
             probas=np.stack([1 - second, second]).T,
+            scores=scores,
             vote_weights=workers[:, [0, 0]],
             converged=converged,
             evidence=evidence,
@@ -39,7 +41,7 @@ class LatentTrait(IterativeMethod):
         )
 
 
-def _rounds(votes: Votes) -> Iterator[tuple[Floats, Floats, float]]:
+def _rounds(votes: Votes) -> Iterator[tuple[Floats, ByHiddenState, Floats, float]]:
     voted = votes.worker_counts.any(axis=1)
     totals = votes.worker_counts.sum(axis=0) + 1
     average = np.array([FIRST_SENSITIVITY, np.log(totals[1] / totals[0])])
@@ -50,8 +52,13 @@ def _rounds(votes: Votes) -> Iterator[tuple[Floats, Floats, float]]:
     products = np.einsum("ig,jg->gij", DESIGN, DESIGN)
     while True:
         second = expit(workers @ DESIGN).clip(1e-6, 1 - 1e-6)
-        scores = votes.sum_by_task(np.log(np.stack([1 - second, second], axis=1)))
-        items, item_evidence = posterior(scores, np.log(sizes / sizes.sum()))
+        messages, prior = (
+            np.log(np.stack([1 - second, second], axis=1)),
+            np.log(sizes / sizes.sum()),
+        )
+        items, item_evidence = update_items(
+            votes, messages, prior, truth=(POSITIONS > 0).astype(int)
+        )
         evidence = item_evidence - worker_cost
         sizes = votes.has_votes @ items + 1
 
@@ -69,7 +76,9 @@ def _rounds(votes: Votes) -> Iterator[tuple[Floats, Floats, float]]:
         # Laplace's approximation: what the evidence pays for fitting each worker.
         narrowing = np.log(sharpness[voted] / np.linalg.det(precision))
         worker_cost = ((scatter * precision).sum() + narrowing.sum()) / 2
-        yield expit(items @ (average @ DESIGN)), workers, evidence
+        usual = expit(np.outer([-1, 1], average @ DESIGN))
+        scores = ByHiddenState(messages[:, :, None], prior + np.log(usual))
+        yield items @ usual[1].astype(np.float32), scores, workers, evidence
 
 
 def _invert(matrices: Floats) -> tuple[Floats, Floats]:

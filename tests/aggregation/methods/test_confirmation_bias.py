@@ -40,12 +40,53 @@ def test_sides_and_slants_are_recovered_on_one_axis(crowd, model):
     assert np.sign(sides) == np.sign(slants)
 
 
-def test_most_intervals_hold_the_planted_bias(crowd, model):
-    workers = model.workers_.loc[crowd.workers.index]
-    low, high = workers["confirmation_bias_low"], workers["confirmation_bias_high"]
+def test_nine_in_ten_intervals_hold_the_planted_bias():
+    crowds = [simulate(items=100, workers=40, values=(0.5, 0.5), seed=seed) for seed in range(8)]
+    model = ConfirmationBias(preferred_label="Factual")
+    found = pd.concat(model.fit(c.votes).workers_.loc[c.workers.index] for c in crowds)
+    planted = pd.concat(c.workers["confirmation_bias"] for c in crowds)
+    low, high = found["confirmation_bias_low"], found["confirmation_bias_high"]
 
-    assert crowd.workers["confirmation_bias"].between(low, high).mean() > 0.7
-    assert (high - low).mean() < 0.25
+    assert 0.85 < planted.between(low, high).mean() < 0.97
+    assert (high - low).mean() < 0.4
+
+
+def noisy_workers(**options):
+    """Fit crowds that hold partisans, coin-flippers and one-sided voters."""
+    tables = []
+    for seed in range(4):
+        crowd = simulate(
+            items=150, workers=50, values=(0.2, 0.2), coin_flippers=8, one_sided=6, seed=seed
+        )
+        model = ConfirmationBias(preferred_label="Factual", **options).fit(crowd.votes)
+        tables.append(model.workers_.join(crowd.workers.add_prefix("planted_")))
+    return pd.concat(tables)
+
+
+def test_workers_who_ignore_the_items_are_not_called_biased():
+    workers = noisy_workers()
+    noise = workers[workers["planted_kind"] != "ordinary"]
+    partisans = workers[workers["planted_confirmation_bias"] > 0.7]
+
+    assert (noise["confirmation_bias_low"] > 0.25).mean() <= 0.05
+    assert (partisans["confirmation_bias_low"] > 0.25).mean() >= 0.9
+    assert noise["ignores_items"].mean() > 0.8 > 0.1 > partisans["ignores_items"].mean()
+
+
+def test_the_papers_own_model_takes_noise_for_bias():
+    workers = noisy_workers(allow_noise=False)
+
+    assert workers.loc[workers["planted_kind"] == "coin-flipper", "confirmation_bias"].mean() > 0.6
+    assert not workers["ignores_items"].any()
+
+
+def test_workers_who_are_only_inaccurate_are_not_called_biased():
+    crowds = [simulate(items=200, sides=False, threshold_spread=0.5, seed=s) for s in range(8)]
+    model = ConfirmationBias(preferred_label="Factual")
+
+    workers = pd.concat(model.fit(crowd.votes).workers_ for crowd in crowds)
+
+    assert (workers["confirmation_bias_low"] > 0.25).mean() <= 0.05
 
 
 @pytest.mark.parametrize("labels", [("agree", "other"), ("yes", "no")])

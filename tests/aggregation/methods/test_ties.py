@@ -1,5 +1,7 @@
 """An even split is a tie unless the workers' other votes break it."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -85,3 +87,12 @@ def test_gold_on_like_splits_breaks_a_tie(name):
         rows += [(task, "a", label), (task, "c", label), (task, "b", wrong), (task, "d", wrong)]
 
     assert labels_in_any_order(name, rows, gold)["split"] == "yes"
+
+
+@pytest.mark.parametrize("name", aggregation.METHODS)
+@pytest.mark.parametrize("labels", [["yes", "no"], ["no", "yes"]])
+def test_where_a_fit_stopped_never_gives_a_label_that_nobody_chose(name, labels):
+    for items, workers in product((1, 2, 3, 7), ("a", "ab", "abc")):
+        found = labels_in_any_order(name, unanimous(items, 0, workers), labels=labels)
+
+        assert set(found.dropna()) <= {"yes"}
