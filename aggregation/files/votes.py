@@ -14,6 +14,7 @@ from aggregation.files.layouts.fields import no_votes, require_rows
 from aggregation.files.table import Reading, Table, is_blank, quoted
 
 ROLES = ("task", "worker", "label", "text")
+YES, NO = ("true", "yes", "1", "1.0"), ("false", "no", "0", "0.0", "")
 
 
 def read_votes(
@@ -28,6 +29,7 @@ def read_votes(
     """A missing label is an abstention. `items` (task, text) gives ids to a survey's questions."""
     table = sources.load(path, ROLES, columns, sheet)
     require_rows(table)
+    _leave_out_excluded(table)
     chosen = layouts.choose(table, layout)
     found = chosen.read(table, Hints(labels, items))
     if found.empty:
@@ -41,6 +43,22 @@ def read_votes(
     check_ids(table, found["worker"], "worker")
     votes = found[["task", "worker"]].assign(label=respell(table, found["label"], labels).array)
     return table.reading(_without_repeats(table, votes), chosen.title, _items(table, found))
+
+
+def _leave_out_excluded(table: Table) -> None:
+    """Follow the marks in LabelHub's own export, so that it gives the labels it gave before."""
+    if not table.has("task", "worker", "label", "excluded"):
+        return
+    for column in "excluded", "hidden":
+        is_marked = table.says(column, *YES)
+        if (unclear := ~is_marked & ~table.says(column, *NO)).any():
+            row = unclear.idxmax()
+            raise table.error(
+                row,
+                f"{column} must be true or false, not {quoted([table.get(column)[row]])}. "
+                "Rename that column if it does not mark votes to leave out.",
+            )
+        table.leave_out(is_marked, f"votes marked as {column}")
 
 
 def _without_repeats(table: Table, votes: pd.DataFrame) -> pd.DataFrame:

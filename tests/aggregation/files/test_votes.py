@@ -112,3 +112,18 @@ def test_an_empty_label_column_is_not_taken_for_abstentions_unasked(save, rows):
     with pytest.raises(InputError, match="Every label is empty"):
         read_votes(path)
     assert rows(read_votes(path, layout="long")) == [["t", "v", None], ["t", "w", None]]
+
+
+@pytest.mark.parametrize(("yes", "no"), [("true", "false"), ("TRUE", "FALSE"), ("1", "")])
+def test_votes_that_an_export_marks_as_not_counted_are_left_out(save, rows, yes, no):
+    lines = [f"t,u,A,{no},{no}", f"t,v,B,{yes},{no}", f"s,u,B,{no},{yes}"]
+
+    reading = read_votes(save("\n".join(["task,worker,label,excluded,hidden", *lines])))
+
+    assert rows(reading) == [["t", "u", "A"]]
+    assert reading.left_out == {"votes marked as excluded": 1, "votes marked as hidden": 1}
+
+
+def test_an_unclear_mark_of_exclusion_is_refused(save):
+    with pytest.raises(InputError, match="3: excluded must be true or false, not 'WAHR'"):
+        read_votes(save("task,worker,label,excluded\nt,u,A,\nt,v,B,WAHR\n"))
