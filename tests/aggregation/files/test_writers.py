@@ -28,7 +28,7 @@ def written(format, *chunks):
     ["=1", "'=1", "''=1", "'-1", "-", "007", "NA", "<r>a</r>", "_x000D_", "{=1}", "http://a.b"]
 )
 def test_any_text_survives_a_round_trip(tmp_path_factory, format, texts):
-    ids = [f"{text}{number}" for number, text in enumerate(texts)]
+    ids = [f"{text}{number:02}" for number, text in enumerate(texts)]
     frame = pd.DataFrame({"task": ids, "text": "x", "=note": texts})
     path = tmp_path_factory.mktemp("trip") / f"a.{format}"
     write_table(frame, path)
