@@ -9,11 +9,11 @@ from annotation.errors import Conflict, InputError
 from annotation.exports import bundle
 from annotation.exports.labels import label_table
 from annotation.exports.votes import vote_table
-from annotation.exports.workers import describing_runs, worker_table
+from annotation.exports.workers import describing_run, worker_table
 from annotation.models import Campaign, Run
 from annotation.queries import results
 
-__all__ = ["FORMATS", "WHAT", "Export", "export"]
+__all__ = ["FORMATS", "WHAT", "Export", "export", "source_run"]
 
 WHAT = ("labels", "votes", "workers", "bundle")
 
@@ -31,57 +31,63 @@ def export(
     *,
     method: str | None = None,
     run: Run | None = None,
+    stale: bool | None = None,
     identify: bool = False,
 ) -> Export:
     """Start an export. Any refusal is raised here, before the first byte.
 
-    Results come from `run`, or else from the newest run of `method` (default: the recommended
-    one). Stale results are refused unless `run` names them, and are then marked. `identify` adds
-    outside ids and what workers said about themselves: the caller checks who is asking.
+    Results come from `run`, or else from the newest run of `method`, or else from the campaign's
+    result. Stale results are marked if `stale` allows them, and otherwise refused; by default, to
+    name a run allows them. `identify` adds outside ids and what workers said about themselves:
+    the caller checks who is asking.
     """
     if what not in WHAT:
         raise InputError(f"Cannot export {what!r}. Choose one of {', '.join(WHAT)}.")
-    if what == "bundle":
-        run = _chosen_run(campaign, method, run)
-        blocks = bundle.stream(campaign, run, identify=identify)
-        name = _file_name(campaign, what, run.method, [run])
+    source = source_run(campaign, what, method, run)
+    changed = results.stale_because(campaign, source) if source else []
+    if source and changed and not (bool(run) if stale is None else stale):
+        raise Conflict(
+            f"The {source.method or source.kind} results are stale: the {' and '.join(changed)} "
+            "changed after they were computed. Refresh the results, or ask for run "
+            f"{source.pk} as it was."
+        )
+    name = _file_name(campaign, what, source, is_stale=bool(changed))
+    if source and what == "bundle":
+        blocks = bundle.stream(campaign, source, identify=identify)
         return Export(f"{name}.zip", "application/zip", _started(blocks))
 
-    if what == "votes":
-        table, name = vote_table(campaign, identify=identify), _file_name(campaign, what, "", [])
-    elif what == "labels":
-        run = _chosen_run(campaign, method, run)
-        table, name = label_table(campaign, run), _file_name(campaign, what, run.method, [run])
+    if source and what == "labels":
+        table = label_table(campaign, source)
+    elif what == "workers":
+        table = worker_table(campaign, source, identify=identify)
     else:
-        run = _chosen_run(campaign, method, run) if method or run else None
-        runs = [run] if run else describing_runs(campaign)
-        table = worker_table(campaign, runs, identify=identify)
-        name = _file_name(campaign, what, run.method if run else "", runs)
+        table = vote_table(campaign, identify=identify)
     blocks = stream_table(table, format)
     return Export(f"{name}.{format}", FORMATS[format], _started(blocks))
 
 
-def _chosen_run(campaign: Campaign, method: str | None, run: Run | None) -> Run:
+def source_run(
+    campaign: Campaign, what: str, method: str | None = None, run: Run | None = None
+) -> Run | None:
+    """Return the run that an export takes its results from. Votes and workers may have none."""
+    if what == "votes":
+        return None
     if run is None:
-        run = results.latest_run(campaign, method)
-        if changed := results.stale_because(campaign, run):
-            raise Conflict(
-                f"The {run.method} results are stale: the {' and '.join(changed)} changed after "
-                f"they were computed. Run the method again, or ask for run {run.pk} as it was."
-            )
-    elif (run.campaign_id, run.kind, run.state) != (campaign.pk, "labels", "succeeded"):
+        describes_workers = what == "workers" and not method
+        return (
+            describing_run(campaign) if describes_workers else results.labels_run(campaign, method)
+        )
+    kinds = [Run.Kind.LABELS, *[Run.Kind.DIAGNOSTICS] * (what == "workers")]
+    if (run.campaign_id, run.state) != (campaign.pk, Run.State.SUCCEEDED) or run.kind not in kinds:
         raise InputError(f"Run {run.pk} has no labels to export.")
-    elif method and method != run.method:
-        raise InputError(f"Run {run.pk} used {run.method}, not {method}.")
+    if method and method != run.method:
+        raise InputError(f"Run {run.pk} used {run.method or run.kind}, not {method}.")
     return run
 
 
-def _file_name(campaign: Campaign, what: str, method: str, runs: list[Run]) -> str:
-    marks = {
-        "simulated": campaign.is_simulated,
-        "stale": any(results.stale_because(campaign, run) for run in runs),
-    }
-    parts = [campaign.slug, what, method, *(mark for mark, applies in marks.items() if applies)]
+def _file_name(campaign: Campaign, what: str, run: Run | None, *, is_stale: bool) -> str:
+    parts = [campaign.slug, what, *([run.method, f"run{run.pk}"] if run else [])]
+    parts += ["simulated" * campaign.is_simulated, "stale" * is_stale]
     return "-".join(filter(None, parts))
 
 

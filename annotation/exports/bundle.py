@@ -16,9 +16,9 @@ from annotation.errors import Conflict
 from annotation.exports import card, columns
 from annotation.exports.labels import image_paths, label_table
 from annotation.exports.votes import left_out, vote_table
-from annotation.exports.workers import describing_runs, worker_table
+from annotation.exports.workers import describing_run, worker_table
 from annotation.models import Campaign, Run, SketchVersion
-from annotation.queries import results, sql
+from annotation.queries import results, sql, votes
 
 _IMAGES_AT_ONCE = 32
 _IMAGE = pa.struct({"bytes": pa.binary(), "path": pa.string()})
@@ -42,7 +42,7 @@ def _refuse_if_stale(campaign: Campaign, run: Run) -> None:
     if changed := results.stale_because(campaign, run):
         raise Conflict(
             f"The {' and '.join(changed)} changed after these labels were computed, so a bundle "
-            "could not reproduce them. Close the campaign to compute them again."
+            "could not reproduce them. Refresh the results first."
         )
 
 
@@ -60,10 +60,15 @@ def _fill(archive: ZipFile, campaign: Campaign, run: Run, identify: bool) -> Non
         table = vote_table(campaign, identify=identify, only=uncounted)
         _add_table(archive, "left_out.csv", table)
     if run.summary["gold"]:
-        gold = sql.frame(shown.filter(gold__isnull=False, gold_is_held_out=False), ["task", "gold"])
+        gold = sql.frame(
+            votes.gold_items(campaign).filter(gold_is_held_out=False), ["task", "gold"]
+        )
         gold["label"] = columns.label_names(campaign, gold.pop("gold"))
         _add_table(archive, "gold.csv", [gold])
-    described = worker_table(campaign, describing_runs(campaign), identify=identify)
+    describing = describing_run(campaign)
+    if describing and results.stale_because(campaign, describing):
+        describing = None
+    described = worker_table(campaign, describing, identify=identify)
     _add_table(archive, "workers.csv", described)
     if campaign.is_studio:
         _add_table(archive, "sketch_versions.jsonl", _seen_sketches(campaign))

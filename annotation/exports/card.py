@@ -6,13 +6,17 @@ import re
 import shlex
 from typing import Any
 
+from django.db.models import Count, F
+
 import aggregation
 from annotation.exports.labels import IMAGE_FOLDER
-from annotation.models import Campaign, Run
+from annotation.exports.votes import left_out
+from annotation.models import Campaign, Run, Worker
 from annotation.queries import results
 
 DATASET = "data/train.parquet"
 
+_OLDEST_WORDING = F("wording").asc(nulls_first=True)
 _FILES = {
     DATASET: "The items and their labels, as `datasets.load_dataset(FOLDER)` loads them.",
     "labels.csv": "The same table as plain text.",
@@ -87,10 +91,27 @@ def _question(campaign: Campaign) -> list[str]:
             else "It is a question of taste, with no right answer."
         ),
     ]
+    paragraphs += _wordings(campaign)
     if campaign.studio_prompt:
         paragraphs += ["Workers drew the sketches to this prompt:", _block(campaign.studio_prompt)]
     if campaign.instructions:
         paragraphs += ["The instructions:", _block(campaign.instructions)]
+    return paragraphs
+
+
+def _wordings(campaign: Campaign) -> list[str]:
+    if not campaign.earlier_wordings:
+        return []
+    counted = campaign.votes.filter(~left_out(campaign)).values_list("wording")
+    paragraphs = [
+        "**The wording of the question was changed.** `votes.csv` gives each answer's `wording`."
+    ]
+    for position, answers in counted.annotate(Count("pk")).order_by(_OLDEST_WORDING):
+        when = "stored before wordings were recorded, when it last read"
+        if position is not None:
+            when = "given or imported while it read"
+        paragraphs += [f"Answers {when} as follows: {answers:,}."]
+        paragraphs += [_block(campaign.wordings[position or 0])]
     return paragraphs
 
 
@@ -112,6 +133,8 @@ def _method(campaign: Campaign, run: Run) -> list[str]:
     parameters = ", ".join(f"{name} = {value}" for name, value in _parameters(run).items())
     counts = zip(campaign.labels, run.summary["label_counts"], strict=True)
     facts = [
+        f"Run: {run.pk}"
+        + ("" if run == results.result(campaign) else ", which is not the campaign's result"),
         f"Parameters: {_text(parameters) or 'none'}",
         f"Gold labels given: {run.summary['gold']:,}",
         *(f"Labelled {_text(label)}: {count:,}" for label, count in counts),
@@ -128,8 +151,23 @@ def _exclusions(campaign: Campaign, run: Run) -> list[str]:
         "their votes are in `left_out.csv`. The reasons are withheld, as they may name people."
         if run.excluded_workers
         else "No worker was excluded.",
+        _failed_checks(campaign, run),
         f"Sketches hidden by the researchers, and left out: {hidden:,}." if hidden else "",
     ]
+
+
+def _failed_checks(campaign: Campaign, run: Run) -> str:
+    stopped = campaign.workers.filter(outcome=Worker.Outcome.FAILED_CHECKS)
+    ids, limit = set(stopped.values_list("pk", flat=True)), campaign.failures_to_exit
+    sentences = []
+    if limit and campaign.attention_checks:
+        sentences.append(f"Failed attention checks that end a worker's task: {limit}.")
+    if ids or sentences:
+        excluded = len(ids.intersection(run.excluded_workers))
+        sentences.append(
+            f"Workers stopped for failed checks: {len(ids):,}, of whom excluded: {excluded:,}."
+        )
+    return " ".join(sentences)
 
 
 def _agreement(findings: dict[str, Any]) -> list[str]:

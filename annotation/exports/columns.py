@@ -21,8 +21,12 @@ def chunks(rows: QuerySet[Any], columns: Sequence[str], size: int) -> Iterator[p
 
 
 def label_names(campaign: Campaign, codes: pd.Series) -> pd.Series:
-    known = codes.astype("float64").fillna(NO_LABEL).astype("int8").to_numpy()
-    return pd.Series(pd.array(campaign.labels, "str").take(known, allow_fill=True), codes.index)
+    return named(campaign.labels, codes)
+
+
+def named(names: list[str], codes: pd.Series) -> pd.Series:
+    known = codes.astype("float64").fillna(NO_LABEL).astype("int64").to_numpy()
+    return pd.Series(pd.array(names, "str").take(known, allow_fill=True), codes.index)
 
 
 def parsed(texts: pd.Series) -> list[Any]:

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 from django.db.models import Count, Q
 
 from annotation.exports import columns
 from annotation.models import Campaign, Run
-from annotation.queries import results
-from annotation.queries.votes import NO_LABEL
+from annotation.queries import labels, results
 
 IMAGE_FOLDER = "images"
 
@@ -34,13 +32,16 @@ def label_table(campaign: Campaign, run: Run) -> Iterator[pd.DataFrame]:
     size = _CHUNK_SKETCHES if "strokes" in optional else _CHUNK_ROWS
     for chunk in columns.chunks(campaign.items.order_by("pk"), fields, size):
         items = chunk.set_index("id")
-        table = _verdicts(campaign, items, found.reindex(items.index))
+        table = _verdicts(campaign, items, labels.described(found, items.index))
         table = columns.marked(campaign, table.assign(method=run.method, stale=is_stale))
         table["text"] = items["text"].astype("str")
         table = table.assign(**{name: _optional(campaign, items[name]) for name in optional})
+        table["run"] = run.pk
         if campaign.item_columns:
             own = columns.spread(items["columns"], campaign.item_columns)
             table = columns.beside(table, own, "file")
+        # Last, so that a script which reads columns by position finds the others in place.
+        table["run"] = table.pop("run")
         yield table
 
 
@@ -51,27 +52,21 @@ def image_paths(stored: pd.Series) -> pd.Series:
 
 
 def _verdicts(campaign: Campaign, items: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
-    counts = found[["first_votes", "second_votes", "abstentions"]].fillna(0).astype("int64")
-    statuses = {
-        "hidden": items["is_hidden"].astype(bool),
-        "checked": found["checked"].eq(True),
-        "no votes": counts["first_votes"] + counts["second_votes"] == 0,
-        "tied": found["label"] == NO_LABEL,
-    }
-    status = pd.Series(np.select(list(statuses.values()), list(statuses), "labelled"), items.index)
-    is_judged = ~status.isin(["hidden", "no votes"])
-    second = found["second_probability"].astype("float64").where(is_judged)
+    is_hidden = items["is_hidden"].astype(bool)
+    shown = found[["label", "probability", "first_probability", "second_probability"]]
+    shown = shown.mask(is_hidden, axis="index")
+    counts = found[["first_votes", "second_votes", "abstentions"]].astype("int64")
     return pd.DataFrame(
         {
             "task": items["task"].astype("str"),
-            "label": columns.label_names(campaign, found["label"].where(is_judged)),
-            "probability": np.maximum(second, 1 - second),
-            f"probability_{campaign.first_label}": 1 - second,
-            f"probability_{campaign.second_label}": second,
+            "label": columns.label_names(campaign, shown["label"]),
+            "probability": shown["probability"],
+            f"probability_{campaign.first_label}": shown["first_probability"],
+            f"probability_{campaign.second_label}": shown["second_probability"],
             f"votes_{campaign.first_label}": counts["first_votes"],
             f"votes_{campaign.second_label}": counts["second_votes"],
             "abstentions": counts["abstentions"],
-            "status": status,
+            "status": found["status"].astype("str").mask(is_hidden, "hidden"),
         }
     )
 

@@ -32,6 +32,7 @@ def vote_table(
     fields += ["labels_were_swapped", "excluded"]
     fields += ["item_version", "item__is_hidden"] * campaign.is_studio
     fields += ["worker__outside_id"] * identify
+    fields += ["wording"] * bool(campaign.earlier_wordings)
     for rows in columns.chunks(votes, fields, _CHUNK_ROWS):
         table = pd.DataFrame(
             {
@@ -47,6 +48,8 @@ def vote_table(
         if campaign.is_studio:
             table["sketch_version"] = rows["item_version"].astype("Int64")
             table["hidden"] = rows["item__is_hidden"].astype(bool)
+        if campaign.earlier_wordings:
+            table["wording"] = columns.named(campaign.wordings, rows["wording"])
         if identify:
             table = columns.identified(table, rows["worker__outside_id"])
         yield columns.marked(campaign, table)

@@ -8,6 +8,7 @@ from django.db.models import FilteredRelation, Q
 from annotation.exports import columns
 from annotation.models import Campaign, Run
 from annotation.queries import results, sql
+from annotation.queries.workers import rates
 
 _FIELDS = [
     *("id", "pseudonym", "first_votes", "second_votes", "abstentions", "outcome"),
@@ -16,30 +17,29 @@ _FIELDS = [
 _PERSONAL_FIELDS = ["outside_id", "source", "leaning", "survey", "platform_data", "attributes"]
 
 
-def describing_runs(campaign: Campaign) -> list[Run]:
-    """The runs behind the table when no method is asked for."""
+def describing_run(campaign: Campaign) -> Run | None:
+    """The run behind the table when no method is asked for."""
     diagnostics = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
-    bias = None if diagnostics else results.latest_runs(campaign).get("confirmation-bias")
-    return [run for run in (diagnostics, bias) if run]
+    return diagnostics or results.runs_by_method(campaign).get("confirmation-bias")
 
 
-def worker_table(campaign: Campaign, runs: list[Run], *, identify: bool) -> Iterator[pd.DataFrame]:
+def worker_table(campaign: Campaign, run: Run | None, *, identify: bool) -> Iterator[pd.DataFrame]:
     standing = FilteredRelation("exclusions", condition=Q(exclusions__undone_at=None))
     rows = campaign.workers.annotate(standing=standing).order_by("pk")
     workers = sql.frame(rows, _FIELDS + _PERSONAL_FIELDS * identify).set_index("id")
     table = _behaviour(campaign, workers)
-    for run in runs:
+    if run:
         table = table.join(_learned(campaign, run).drop(columns=table.columns, errors="ignore"))
-    if not runs:
+    else:
         table["confirmation_bias"] = float("nan")
-    table["stale"] = any(results.stale_because(campaign, run) for run in runs)
+    table["stale"] = bool(run and results.stale_because(campaign, run))
+    table["run"] = pd.Series(run.pk if run else None, table.index, "Int64")
     table = columns.marked(campaign, table)
     yield _with_identities(table, workers) if identify else table
 
 
 def _behaviour(campaign: Campaign, workers: pd.DataFrame) -> pd.DataFrame:
-    first, second = (workers[name].astype("int64") for name in ("first_votes", "second_votes"))
-    votes = first + second
+    voting = rates(workers)
     attention = [
         [check["passed"] for check in checks.values() if check["kind"] == "attention"]
         for checks in columns.parsed(workers["check_results"])
@@ -47,12 +47,12 @@ def _behaviour(campaign: Campaign, workers: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "worker": workers["pseudonym"].astype("str"),
-            "votes": votes,
+            "votes": voting["votes"],
             "abstentions": workers["abstentions"].astype("int64"),
-            f"rate_{campaign.first_label}": first / votes,
-            f"rate_{campaign.second_label}": second / votes,
-            f"dla_weight_{campaign.first_label}": second / votes,
-            f"dla_weight_{campaign.second_label}": first / votes,
+            f"rate_{campaign.first_label}": voting["first_rate"],
+            f"rate_{campaign.second_label}": voting["second_rate"],
+            f"dla_weight_{campaign.first_label}": voting["dla_first_weight"],
+            f"dla_weight_{campaign.second_label}": voting["dla_second_weight"],
             "attention_checks": [len(passed) for passed in attention],
             "attention_checks_failed": [passed.count(False) for passed in attention],
             "outcome": workers["outcome"].astype("str"),

@@ -91,7 +91,8 @@ class SettingsForm(ServiceForm):
     )
     time_zone = forms.ChoiceField(label="Time zone of the deadline", choices=_time_zones)
 
-    def __init__(self, campaign: Campaign, zone: str, data: Any = None) -> None:
+    def __init__(self, campaign: Campaign, data: Any = None) -> None:
+        zone = campaign.time_zone or timezone.get_current_timezone_name()
         stored = [name for names in self.SECTIONS.values() for name in names if name != "time_zone"]
         initial = {name: getattr(campaign, name) for name in stored} | {"time_zone": zone}
         if campaign.preferred_label:
@@ -123,9 +124,13 @@ class SettingsForm(ServiceForm):
         return deadline
 
     def settings(self) -> dict[str, Any]:
-        values = {name: value for name, value in self.cleaned_data.items() if name != "time_zone"}
+        values = self.cleaned_data
         labels = {"": "", "0": values["first_label"], "1": values["second_label"]}
-        return values | {"preferred_label": labels[values["preferred_label"]]}
+        is_sites_zone = values["time_zone"] == timezone.get_current_timezone_name()
+        return values | {
+            "preferred_label": labels[values["preferred_label"]],
+            "time_zone": "" if is_sites_zone else values["time_zone"],
+        }
 
 
 class ShareForm(forms.Form):

@@ -5,7 +5,6 @@ from typing import Any
 
 from django import forms
 
-import aggregation
 from annotation import exports
 
 FORMAT_TITLES = {"csv": "CSV", "xlsx": "Excel", "jsonl": "JSON Lines", "parquet": "Parquet"}
@@ -15,7 +14,8 @@ class ExportForm(forms.Form):
     what = forms.ChoiceField(
         choices=[(what, what) for what in exports.WHAT], widget=forms.HiddenInput
     )
-    method = forms.CharField(required=False, widget=forms.Select)
+    run = forms.IntegerField(required=False, min_value=1, widget=forms.Select)
+    method = forms.CharField(required=False)
     format = forms.ChoiceField(choices=FORMAT_TITLES, required=False)
     stale = forms.BooleanField(
         label="Allow stale results",
@@ -29,15 +29,10 @@ class ExportForm(forms.Form):
     )
 
     @classmethod
-    def asking(cls, what: str, methods: Sequence[tuple[str, str]], **asks: bool) -> "ExportForm":
+    def asking(cls, what: str, runs: Sequence[tuple[int | str, str]], **asks: bool) -> "ExportForm":
         """The form for one kind of export, without the fields that are set to False."""
         form = cls(initial={"what": what}, auto_id=f"{what}_%s")
-        form.fields["method"].widget.choices = methods
-        kept: dict[str, Any] = {"what": True, "method": methods, "format": True} | asks
+        form.fields["run"].widget.choices = runs
+        kept: dict[str, Any] = {"what": True, "run": runs, "format": True} | asks
         form.fields = {name: field for name, field in form.fields.items() if kept.get(name)}
         return form
-
-
-def method_title(method: str, *marks: str) -> str:
-    title, said = aggregation.METHODS[method].title, ", ".join(filter(None, marks))
-    return f"{title} ({said})" if said else title

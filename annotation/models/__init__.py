@@ -1,7 +1,7 @@
 from annotation.models.access import ApiToken, Collaborator, Invitation
 from annotation.models.campaign import Campaign, Check, SurveyQuestion
 from annotation.models.item import Item, SketchVersion
-from annotation.models.jobs import Heartbeat, Import, Job, Result, Run
+from annotation.models.jobs import ExplanationChunk, Heartbeat, Import, Job, Result, Run
 from annotation.models.vote import Vote
 from annotation.models.worker import Exclusion, Worker
 
@@ -11,6 +11,7 @@ __all__ = [
     "Check",
     "Collaborator",
     "Exclusion",
+    "ExplanationChunk",
     "Heartbeat",
     "Import",
     "Invitation",

@@ -64,6 +64,8 @@ class Campaign(models.Model):
 
     # The question. Votes store a label's position, 0 or 1.
     question = models.CharField(max_length=500)
+    # Oldest first. Votes store a position in `wordings`.
+    earlier_wordings = models.JSONField(default=list, blank=True, editable=False)
     first_label = models.CharField(max_length=100)
     second_label = models.CharField(max_length=100)
     preferred_label = models.CharField(
@@ -87,6 +89,8 @@ class Campaign(models.Model):
         null=True, blank=True, validators=between(1, 10_000_000), help_text="Empty for no limit."
     )
     deadline = models.DateTimeField(null=True, blank=True)
+    # The zone that the deadline was typed in, and is shown in. Empty for the site's.
+    time_zone = models.CharField(max_length=64, blank=True, editable=False)
     lease_seconds = models.PositiveIntegerField(
         "seconds an item is held",
         default=300,
@@ -104,7 +108,8 @@ class Campaign(models.Model):
         null=True,
         blank=True,
         validators=between(1, 100),
-        help_text="Empty to let everyone finish.",
+        help_text="Such a worker is excluded, and their items are offered again. "
+        "Empty to let everyone finish.",
     )
     survey = models.JSONField(default=list, blank=True)
     survey_comes_first = models.BooleanField(
@@ -124,10 +129,9 @@ class Campaign(models.Model):
     item_count = models.PositiveIntegerField(default=0, editable=False)
     join_count = models.PositiveIntegerField(default=0, editable=False)
 
-    # Raised on every change, so that a run can tell when it has gone stale.
-    votes_version = models.PositiveBigIntegerField(default=0, editable=False)
-    gold_version = models.PositiveIntegerField(default=0, editable=False)
-    exclusions_version = models.PositiveIntegerField(default=0, editable=False)
+    # How the result is computed, if the owner chose otherwise than is recommended.
+    chosen_method = models.CharField(max_length=40, blank=True, editable=False)
+    chosen_parameters = models.JSONField(default=dict, blank=True, editable=False)
 
     class Meta:
         ordering = ["-id"]
@@ -143,12 +147,24 @@ class Campaign(models.Model):
         return [self.first_label, self.second_label]
 
     @property
+    def wordings(self) -> list[str]:
+        return [*self.earlier_wordings, self.question]
+
+    @property
+    def current_wording(self) -> int:
+        return len(self.earlier_wordings)
+
+    @property
     def is_studio(self) -> bool:
         return bool(self.studio_prompt)
 
     @property
     def recommended_method(self) -> str:
         return "auto" if self.has_right_answer else "dla"
+
+    @property
+    def result_method(self) -> str:
+        return self.chosen_method or self.recommended_method
 
     @property
     def worker_link(self) -> str:

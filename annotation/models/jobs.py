@@ -1,8 +1,9 @@
 """Work done by Celery. The row is the record of a job; a message only says "look at this row"."""
 
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from django.db import models
+from django.db.models.functions import RowNumber
 
 from annotation.models.campaign import Campaign
 
@@ -47,6 +48,24 @@ class Job(models.Model):
         return self.state in self.ACTIVE
 
 
+class RunQuerySet(models.QuerySet["Run"]):
+    def labelled(self) -> Self:
+        return self.filter(kind=Run.Kind.LABELS, state=Run.State.SUCCEEDED)
+
+    def newest_of(self, method: str) -> "Run | None":
+        """A run without gold is for measuring, and never stands in for one that has it."""
+        return self.labelled().filter(method=method).order_by("-uses_gold", "-pk").first()
+
+    def one_for_each_method(self) -> Self:
+        """The labels that were adopted last, or else the method's newest trial."""
+        order = (models.F("adopted_at").desc(nulls_last=True), models.F("pk").desc())
+        place = models.Window(RowNumber(), partition_by="method", order_by=order)
+        return self.labelled().annotate(place=place).filter(place=1).order_by("pk")
+
+
+RunManager = models.Manager.from_queryset(RunQuerySet)
+
+
 class Run(Job):
     """One analysis of a campaign's votes as they stood at one moment."""
 
@@ -57,6 +76,9 @@ class Run(Job):
         DIAGNOSTICS = "diagnostics"
         EVALUATION = "evaluation"
 
+    # Raised when a release computes better figures. Pages then offer to refresh older runs.
+    EDITION = 2
+
     kind = models.CharField(max_length=15, choices=Kind, default=Kind.LABELS)
     method = models.CharField(max_length=40, blank=True)
     parameters = models.JSONField(default=dict, blank=True)
@@ -64,19 +86,37 @@ class Run(Job):
     # For a preview, the ids of the workers whose exclusion is being considered.
     without_workers = models.JSONField(default=list, blank=True)
 
-    # What the run was given.
+    # When labels were asked for by a refresh, or chosen. Null for a trial. Pages show the
+    # method's run that was adopted last.
+    adopted_at = models.DateTimeField(null=True, blank=True)
+
+    # What the run was given. The fingerprint has an entry for each input and setting it read.
     excluded_workers = models.JSONField(default=list, blank=True)
-    votes_version = models.PositiveBigIntegerField(default=0)
-    gold_version = models.PositiveIntegerField(default=0)
-    exclusions_version = models.PositiveIntegerField(default=0)
+    fingerprint = models.JSONField(default=dict, blank=True)
     labelhub_version = models.CharField(max_length=40, blank=True)
+    edition = models.PositiveSmallIntegerField(default=EDITION)
+
+    objects: ClassVar[RunManager] = RunManager()
 
     def __str__(self) -> str:
         return f"{self.method or self.kind} #{self.pk}"
 
+    @property
+    def is_trial(self) -> bool:
+        return self.kind == self.Kind.LABELS and self.adopted_at is None
+
+    @property
+    def is_of_earlier_edition(self) -> bool:
+        return self.edition < self.EDITION
+
+    @property
+    def recipe(self) -> tuple[Any, ...]:
+        """What was asked for. Runs with the same recipe and fingerprint have the same results."""
+        return self.kind, self.method, self.parameters, self.uses_gold, self.without_workers
+
 
 class Result(models.Model):
-    """A run's two tables, as Parquet.
+    """A run's tables, as Parquet.
 
     One row publishes a whole result at once, and sorting or comparing 200,000 labels in memory
     is many times quicker than joining as many rows.
@@ -85,9 +125,35 @@ class Result(models.Model):
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True)
     items = models.BinaryField()
     workers = models.BinaryField()
+    # For a preview: the items as the same votes label them with its workers left in.
+    baseline = models.BinaryField(null=True)
 
     def __str__(self) -> str:
         return str(self.run)
+
+
+class ExplanationChunk(models.Model):
+    """What a run's scores are made of, for the items from `first_item` up to the next chunk's.
+
+    A million votes are too many to read for one item's page, and too many to write as rows.
+    """
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="explanations", db_index=False)
+    first_item = models.BigIntegerField()
+    # Whether scores are logarithms, or else each label's probability is its share of them.
+    is_log = models.BooleanField()
+    # Parquet, with the columns item, part, worker (0 unless the part is a vote), label and amount.
+    parts = models.BinaryField()
+
+    VOTE = "vote"
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["run", "first_item"], name="labelhub_chunk_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.run}, from item {self.first_item}"
 
 
 class Import(Job):

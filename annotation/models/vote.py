@@ -8,7 +8,7 @@ from annotation.models.worker import Worker
 
 
 class Vote(Staged):
-    """One worker's answer on one item. Imported votes carry a label and nothing else."""
+    """One worker's answer on one item. Imported votes have no time or order."""
 
     # The item's own key already ties the vote to a campaign that exists.
     campaign = models.ForeignKey(
@@ -18,6 +18,9 @@ class Vote(Staged):
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="votes", db_index=False)
     # The position of the label in the campaign's two, or null for "I don't know".
     label = models.PositiveSmallIntegerField(null=True, blank=True)
+
+    # The position of the question among the campaign's wordings. Null if 0.1.0 stored the vote.
+    wording = models.PositiveIntegerField(null=True, blank=True)
 
     created_at = models.DateTimeField(null=True, blank=True)
     seconds = models.FloatField(null=True, blank=True)

@@ -59,6 +59,9 @@ class Worker(Tallied):
     # By check id: kind ("practice" or "attention"), label, passed, assignment and session.
     check_results = models.JSONField(default=dict, blank=True)
 
+    # Of all their votes, kept beside the tallies. It tells whether a run has gone stale.
+    votes_checksum = models.BigIntegerField(db_default=0, default=0, editable=False)
+
     # The one question in front of them: an item or a check. The item's slot is theirs for as
     # long as `lease_ends_at` is set.
     assignment = models.BigIntegerField(null=True, blank=True)
@@ -66,6 +69,7 @@ class Worker(Tallied):
         Item, models.SET_NULL, null=True, blank=True, related_name="+", db_index=False
     )
     item_version = models.PositiveIntegerField(null=True, blank=True)
+    wording = models.PositiveIntegerField(null=True, blank=True)
     check_id = models.CharField(max_length=40, blank=True, db_default="", default="")
     shown_at = models.DateTimeField(null=True, blank=True)
     lease_ends_at = models.DateTimeField(null=True, blank=True)
@@ -108,6 +112,8 @@ class Worker(Tallied):
 
 class Exclusion(models.Model):
     """A decision to leave a worker out of runs. Undoing it keeps the record."""
+
+    BY_RULE = "the rule on attention checks"
 
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="exclusions")
     reason = models.CharField(max_length=500)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from django.db.models import BigIntegerField, F, QuerySet
+from django.db.models import BigIntegerField, F
 from django.db.models.functions import Cast
 
-from annotation.errors import NotFound
 from annotation.models import Campaign, Run
 from annotation.queries import labels, results, scans
+from annotation.queries.inputs import Fingerprint
 from annotation.queries.votes import NO_LABEL
 
 
@@ -17,6 +17,7 @@ from annotation.queries.votes import NO_LABEL
 class Side:
     # Items with the first label, with the second, and with none.
     counts: list[int]
+    votes: int
     # On the comparison's gold items. A tie earns half a point.
     accuracy: float | None
 
@@ -34,10 +35,12 @@ class Comparison:
     reversed: int
     decided: int
     undecided: int
+    # How many of those took a gold label on either side.
+    checked: int
     # Items with a gold label that neither side was given.
     gold_items: int
     # The items that changed, by item id: `before` and `after` (0, 1 or NO_LABEL), and
-    # `before_probability` and `after_probability`.
+    # `before_probability` and `after_probability`, and `checked`.
     flips: pd.DataFrame
 
 
@@ -49,41 +52,28 @@ def compare(campaign: Campaign, before: Run, after: Run) -> Comparison:
 def against_majority(campaign: Campaign, table: pd.DataFrame) -> Comparison:
     """Compare the plain majority of a run's votes with its `labels.run_labels`."""
     share = np.maximum(table["first_votes"], table["second_votes"]) / table["votes"]
-    majority = table[["checked"]].assign(label=table["majority"], probability=share)
+    majority = table[["checked", "votes"]].assign(label=table["majority"], probability=share)
     return _compare(campaign, majority, table)
 
 
 def what_if(campaign: Campaign, preview: Run) -> Comparison:
-    """Show what leaving out a finished preview's workers does to the labels."""
-    return compare(campaign, baseline_of(campaign, preview), preview)
+    """Show what leaving out a finished preview's workers does to the labels of the same votes."""
+    with_them = labels.described(results.baseline_results(preview))
+    return _compare(campaign, with_them, labels.run_labels(preview))
 
 
-def baseline_of(campaign: Campaign, preview: Run) -> Run:
-    """Return the run that differs from a preview only in its workers, or else the newest."""
-    alike = runs_like(campaign, preview).filter(gold_version=preview.gold_version)
-    return alike.first() or results.latest_run(campaign, preview.method)
+def twins(run: Run, fingerprint: Fingerprint, *, but_for: str = "") -> list[Run]:
+    """Return the labels of the run's method and parameters on these inputs, newest first."""
 
+    def compared(entries: Fingerprint) -> Fingerprint:
+        return {name: value for name, value in entries.items() if name != but_for}
 
-def runs_like(campaign: Campaign, run: Run) -> QuerySet[Run]:
-    """Return the runs of the same method and parameters on the same votes, newest first."""
-    return labelling_runs(campaign).filter(
-        method=run.method,
-        parameters=run.parameters,
-        uses_gold=run.uses_gold,
-        votes_version=run.votes_version,
-        exclusions_version=run.exclusions_version,
-    )
-
-
-def labelling_runs(campaign: Campaign) -> QuerySet[Run]:
-    """Return the runs that have labels to compare, newest first."""
-    return campaign.runs.filter(kind=Run.Kind.LABELS, state=Run.State.SUCCEEDED)
-
-
-def labelling_run(campaign: Campaign, pk: int) -> Run:
-    if run := labelling_runs(campaign).filter(pk=pk).first():
-        return run
-    raise NotFound(f"Run {pk} has no labels in this campaign.")
+    return [
+        other
+        for other in run.campaign.runs.labelled().filter(method=run.method, edition=run.edition)
+        if other.parameters == run.parameters
+        and compared(other.fingerprint) == compared(fingerprint)
+    ]
 
 
 def _compare(campaign: Campaign, before: pd.DataFrame, after: pd.DataFrame) -> Comparison:
@@ -92,37 +82,40 @@ def _compare(campaign: Campaign, before: pd.DataFrame, after: pd.DataFrame) -> C
     # NO_LABEL wraps round to the last row and column.
     crosstab = np.bincount(old % 3 * 3 + new % 3, minlength=9).reshape(3, 3)
 
-    gold_rows, gold = _unseen_gold(campaign, items, before, after)
+    given = np.concatenate([table.index[table["checked"]] for table in (before, after)])
+    gold_rows, gold = _unseen_gold(campaign, items, given)
 
-    def side(codes: np.ndarray, counts: np.ndarray) -> Side:
+    def side(codes: np.ndarray, counts: np.ndarray, table: pd.DataFrame) -> Side:
         points = np.where(codes[gold_rows] == NO_LABEL, 0.5, codes[gold_rows] == gold)
-        return Side(counts.tolist(), float(points.mean()) if len(gold) else None)
+        accuracy = float(points.mean()) if len(gold) else None
+        return Side(counts.tolist(), int(table["votes"].sum()), accuracy)
 
     changed = old != new
     flips = pd.DataFrame({"before": old[changed], "after": new[changed]}, items[changed])
     flips["before_probability"] = before["probability"].reindex(flips.index)
     flips["after_probability"] = after["probability"].reindex(flips.index)
+    flips["checked"] = flips.index.isin(given)
     return Comparison(
         items=len(items),
-        before=side(old, crosstab.sum(axis=1)),
-        after=side(new, crosstab.sum(axis=0)),
+        before=side(old, crosstab.sum(axis=1), before),
+        after=side(new, crosstab.sum(axis=0), after),
         crosstab=crosstab.tolist(),
-        agreement=float(1 - changed.mean()),
+        agreement=float(1 - changed.sum() / max(len(items), 1)),
         reversed=int(crosstab[0, 1] + crosstab[1, 0]),
         decided=int(crosstab[2, :2].sum()),
         undecided=int(crosstab[:2, 2].sum()),
+        checked=int(flips["checked"].sum()),
         gold_items=len(gold),
         flips=flips,
     )
 
 
 def _unseen_gold(
-    campaign: Campaign, items: pd.Index, *tables: pd.DataFrame
+    campaign: Campaign, items: pd.Index, given: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the positions among `items` of gold that no table was given, and its labels."""
+    """Return the positions among `items` of the gold that was not given, and its labels."""
     packed = Cast(F("pk") * 2 + F("gold"), BigIntegerField())
     ids, gold = np.divmod(scans.integers(campaign.items.filter(gold__isnull=False), packed), 2)
-    given = np.concatenate([table.index[table["checked"]] for table in tables])
     rows = items.get_indexer(pd.Index(ids))
     is_fair = (rows >= 0) & ~np.isin(ids, given)
     return rows[is_fair], gold[is_fair]

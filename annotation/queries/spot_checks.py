@@ -3,6 +3,9 @@
 from annotation.models import Campaign, Item, Run
 from annotation.queries import comparison
 
+# It picks the next checks, even where another method gives the result.
+PICKING_METHOD = "auto"
+
 
 def suggested_items(campaign: Campaign, run: Run) -> list[Item]:
     """Return what an `auto` run finds most worth checking, less what has a gold label by now."""
@@ -11,7 +14,7 @@ def suggested_items(campaign: Campaign, run: Run) -> list[Item]:
     return [items[pk] for pk in ids if pk in items]
 
 
-def before_checks(campaign: Campaign, run: Run) -> Run | None:
-    """Return the earliest run that differs from this one only in its gold labels."""
-    alike = comparison.runs_like(campaign, run).filter(gold_version__lt=run.gold_version)
-    return alike.last()
+def without_checks(run: Run) -> Run | None:
+    """Return a run that differs from this one only in having had no gold labels."""
+    alike = comparison.twins(run, run.fingerprint, but_for="gold")
+    return next((other for other in alike if not other.summary["gold"]), None)

@@ -6,7 +6,8 @@ import pandas as pd
 from django.db.models import F, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
-from annotation.models import Campaign, Exclusion
+from annotation.models import Campaign, Exclusion, Item
+from annotation.models.checksum import checksum
 from annotation.queries import sql
 
 # Stands for "no label" in integer columns: an abstention or a tie.
@@ -43,9 +44,19 @@ def vote_table(campaign: Campaign, without_workers: Collection[int] = ()) -> pd.
     return pd.DataFrame({"task": table["item_id"], "worker": table["worker_id"], "label": labels})
 
 
+def checksum_of_table(table: pd.DataFrame) -> int:
+    """Return the checksum of a `vote_table`, as the database works it out for the same votes."""
+    codes = table["label"].cat.codes.to_numpy("int64") + 1
+    return int(checksum(table["task"].to_numpy(), table["worker"].to_numpy(), codes).sum())
+
+
+def gold_items(campaign: Campaign) -> QuerySet[Item]:
+    return campaign.items.filter(gold__isnull=False, is_hidden=False)
+
+
 def gold_labels(campaign: Campaign, *, with_held_out: bool = False) -> pd.Series:
     """Return gold labels by item id."""
-    items = campaign.items.filter(gold__isnull=False)
+    items = gold_items(campaign)
     if not with_held_out:
         items = items.filter(gold_is_held_out=False)
     codes = sql.frame(items, ["id", "gold"]).set_index("id")["gold"]

@@ -11,7 +11,6 @@ from annotation.queries import results, scans, votes
 
 TRAITS = ("lean", "discrimination", "confirmation_bias", "side")
 ESTIMATES = [f"{trait}{end}" for trait in TRAITS for end in ("", "_low", "_high")]
-WEIGHTS = ["first_weight", "second_weight"]
 
 # The figures of a smaller group could tell a viewer what one person stated.
 SMALLEST_GROUP_FOR_VIEWERS = 5
@@ -40,7 +39,7 @@ def worker_table(
     pseudonym, excluded
     first_votes, second_votes, votes (their sum), abstentions, abstention_rate
     first_rate, second_rate  the share of their votes that went to each label
-    dla_first_weight, dla_second_weight      from the latest DLA run
+    dla_first_weight, dla_second_weight      one minus that share
     ESTIMATES, verdict, evidence             from the latest diagnostics
     leaning                  as stated, and only if `identified`
 
@@ -57,17 +56,23 @@ def worker_table(
         table["worker"] = outside.where(outside != "", table["pseudonym"])
         table["leaning"] = table["leaning"].astype(float)
     table["excluded"] = table.index.isin(votes.excluded_workers(campaign))
-    table["votes"] = table["first_votes"] + table["second_votes"]
+    table = table.join(rates(table))
     table["abstention_rate"] = table["abstentions"] / (table["votes"] + table["abstentions"])
-    table["first_rate"] = table["first_votes"] / table["votes"]
-    table["second_rate"] = table["second_votes"] / table["votes"]
 
-    dla = learned(results.latest_runs(campaign).get("dla"), table.index, WEIGHTS)
     diagnostics = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
-    found = learned(diagnostics, table.index, [*ESTIMATES, "verdict", "evidence"])
+    found = _learned(diagnostics, table.index, [*ESTIMATES, "verdict", "evidence"])
     for name in ("verdict", "evidence"):
         found[name] = found[name].astype("str").fillna("")
-    return pd.concat([table, dla.add_prefix("dla_"), found], axis="columns")
+    return pd.concat([table, found], axis="columns")
+
+
+def rates(tallies: pd.DataFrame) -> pd.DataFrame:
+    """Work out workers' votes, voting rates and DLA weights from their stored tallies."""
+    first, second = (tallies[name].astype("int64") for name in ("first_votes", "second_votes"))
+    cast = first + second
+    shares = {"first_rate": first / cast, "second_rate": second / cast}
+    weights = {"dla_first_weight": shares["second_rate"], "dla_second_weight": shares["first_rate"]}
+    return pd.DataFrame({"votes": cast} | shares | weights)
 
 
 def select(
@@ -98,7 +103,7 @@ def has_small_group(campaign: Campaign) -> bool:
     return any(0 < size < SMALLEST_GROUP_FOR_VIEWERS for size in sizes.values())
 
 
-def learned(run: Run | None, workers: pd.Index, columns: list[str]) -> pd.DataFrame:
+def _learned(run: Run | None, workers: pd.Index, columns: list[str]) -> pd.DataFrame:
     """Return columns of a run's worker results for these workers, NaN where it has none."""
     table = results.worker_results(run) if run else pd.DataFrame()
     return table.reindex(index=workers, columns=columns)

@@ -1,5 +1,6 @@
 """What a Celery worker does with a run: read the votes, call `aggregation`, publish."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from typing import Any
@@ -7,11 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from django.db import transaction
+from django.db.models.functions import Now
 
 import aggregation
 from annotation.errors import InputError
-from annotation.models import Campaign, Result, Run
-from annotation.queries import results, votes
+from annotation.models import Campaign, ExplanationChunk, Result, Run
+from annotation.queries import comparison, labels, results, votes
+from annotation.queries.inputs import Fingerprint, Inputs
+from annotation.services import explaining
 from annotation.services.jobs import Attempt
 from annotation.services.locking import locked, writing
 from annotation.services.runs import estimator_for
@@ -21,54 +25,104 @@ SUGGESTED_CHECKS = 20
 LABELHUB_VERSION = version("labelhub")
 
 
+@dataclass(frozen=True)
+class Given:
+    """What every analysis starts from."""
+
+    attempt: Attempt[Run]
+    campaign: Campaign
+    votes: pd.DataFrame
+    gold: pd.Series
+    fingerprint: Fingerprint
+
+
 @dataclass
 class Findings:
     summary: dict[str, Any]
     items: pd.DataFrame = field(default_factory=pd.DataFrame)
     workers: pd.DataFrame = field(default_factory=pd.DataFrame)
+    baseline: pd.DataFrame | None = None
+    explanation: list[ExplanationChunk] = field(default_factory=list)
 
 
 def perform(attempt: Attempt[Run]) -> None:
-    run = attempt.job
-    # Versions are read before the votes, so a vote in between makes the run stale, not wrong.
-    # The lock waits for any change that is counting on this run to see it.
-    with locked(run.campaign) as campaign:
-        excluded = sorted({*votes.excluded_workers(campaign), *run.without_workers})
-    table = votes.vote_table(campaign, excluded)
-    if table["label"].isna().all():
-        raise InputError("There are no votes to analyse.")
-    findings = ANALYSES[run.kind](attempt, campaign, table)
+    run, given = attempt.job, _read(attempt)
+    findings = ANALYSES[run.kind](given)
     result = Result(
         run=run,
-        items=findings.items.sort_index().to_parquet(),
-        workers=findings.workers.sort_index().to_parquet(),
+        items=_parquet(findings.items),
+        workers=_parquet(findings.workers),
+        baseline=None if findings.baseline is None else _parquet(findings.baseline),
     )
     with writing():
         attempt.succeed(
             summary=findings.summary,
-            excluded_workers=excluded,
-            votes_version=campaign.votes_version,
-            gold_version=campaign.gold_version,
-            exclusions_version=campaign.exclusions_version,
+            excluded_workers=sorted({*given.fingerprint["exclusions"], *run.without_workers}),
+            fingerprint=given.fingerprint,
             labelhub_version=LABELHUB_VERSION,
+            edition=Run.EDITION,
         )
         result.save(force_insert=True)
+        ExplanationChunk.objects.bulk_create(findings.explanation)
         if run.kind == Run.Kind.LABELS:
             run.refresh_from_db()
             transaction.on_commit(lambda: results_ready.send_robust(Run, run=run))
 
 
-def _label(attempt: Attempt[Run], campaign: Campaign, table: pd.DataFrame) -> Findings:
+def _read(attempt: Attempt[Run]) -> Given:
     run = attempt.job
-    gold = votes.gold_labels(campaign)
-    gold = gold[gold.index.isin(table["task"]) & run.uses_gold]
-    model = estimator_for(campaign, run.method, run.parameters, progress=attempt.report)
-    model.fit(table, gold=gold if len(gold) else None)
+    # The lock waits for any change that is counting on this run to see it.
+    with locked(run.campaign) as campaign:
+        # A refresh that is retried reads newer votes than those asked for after it.
+        campaign.runs.filter(pk=run.pk, adopted_at__isnull=False).update(adopted_at=Now())
+    inputs = Inputs(campaign)
+    table = votes.vote_table(campaign, inputs.exclusions)
+    # The votes' checksum is of the very rows that were read. The rest is noted before it is
+    # read, so that a change in between makes the run stale, not wrong.
+    fingerprint = inputs.fingerprint(run, votes.checksum_of_table(table))
+    gold = votes.gold_labels(campaign) if run.uses_gold else pd.Series(dtype="str")
+    return Given(attempt, campaign, _with_votes(table), gold, fingerprint)
 
-    items = _vote_counts(table, model.labels_.index)
-    items["label"] = pd.Index(campaign.labels).get_indexer(model.labels_).astype(np.int8)
-    items["second_probability"] = model.probas_[campaign.second_label]
-    items["checked"] = items.index.isin(gold.index)
+
+def _label(given: Given) -> Findings:
+    model = _fit(given, given.votes)
+    findings = _describe(given, given.votes, model)
+    findings.explanation = explaining.chunks(given.attempt.job, model.explain())
+    return findings
+
+
+def _preview(given: Given) -> Findings:
+    """Label the same votes without the run's workers and with them."""
+    run = given.attempt.job
+    rest = _with_votes(given.votes[~given.votes["worker"].isin(run.without_workers)])
+    if twins := comparison.twins(run, given.fingerprint):
+        findings = _describe(given, rest, _fit(given, rest))
+        findings.baseline = results.item_results(twins[0])
+    else:
+        findings = _describe(given, rest, _fit(given, rest, span=(0, 0.5)))
+        with_them = _fit(given, given.votes, span=(0.5, 1))
+        findings.baseline = _describe(given, given.votes, with_them).items
+    return findings
+
+
+def _fit(given: Given, table: pd.DataFrame, span: tuple[float, float] = (0, 1)) -> Any:
+    def report(done: float) -> None:
+        given.attempt.report(span[0] + done * (span[1] - span[0]))
+
+    run, gold = given.attempt.job, given.gold[given.gold.index.isin(table["task"])]
+    model = estimator_for(given.campaign, run.method, run.parameters, progress=report)
+    return model.fit(table, gold=gold if len(gold) else None)
+
+
+def _describe(given: Given, table: pd.DataFrame, model: Any) -> Findings:
+    campaign, names = given.campaign, pd.Index(given.campaign.labels)
+    # A gold label holds on an item that nobody has answered, too.
+    unanswered = given.gold[~given.gold.index.isin(model.labels_.index)]
+    codes = names.get_indexer(pd.Index(unanswered))
+    items = _vote_counts(table, model.labels_.index.append(unanswered.index))
+    items["label"] = np.r_[names.get_indexer(model.labels_), codes].astype(np.int8)
+    items["second_probability"] = np.r_[model.probas_[campaign.second_label], codes]
+    items["checked"] = items.index.isin(given.gold.index)
     workers = model.vote_weights_[campaign.labels].set_axis(
         ["first_weight", "second_weight"], axis="columns"
     )
@@ -77,11 +131,11 @@ def _label(attempt: Attempt[Run], campaign: Campaign, table: pd.DataFrame) -> Fi
         "converged": bool(model.converged_),
         "votes": int(table["label"].count()),
         "abstentions": int(table["label"].isna().sum()),
-        "items": len(items),
+        "items": len(model.labels_),
         "workers": len(workers),
         "label_counts": [int((items["label"] == code).sum()) for code in (0, 1)],
-        "ties": int((items["label"] == votes.NO_LABEL).sum()),
-        "gold": len(gold),
+        "ties": int((labels.described(items)["status"] == labels.TIED).sum()),
+        "gold": len(given.gold),
         # As the method had them, with its defaults and the campaign's preferred label.
         "parameters": {name: getattr(model, name) for name in model.parameters()},
     }
@@ -93,23 +147,25 @@ def _label(attempt: Attempt[Run], campaign: Campaign, table: pd.DataFrame) -> Fi
     return Findings(summary, _beside(items, model.items_), _beside(workers, model.workers_))
 
 
-def _diagnose(attempt: Attempt[Run], campaign: Campaign, table: pd.DataFrame) -> Findings:
+def _diagnose(given: Given) -> Findings:
+    campaign = given.campaign
     leanings, slants = votes.stated_leanings(campaign), votes.stated_slants(campaign)
     diagnosis = aggregation.diagnose(
-        table,
+        given.votes,
         labels=campaign.labels,
         preferred_label=campaign.preferred_label or None,
         leanings=leanings if len(leanings) else None,
         slants=slants if len(slants) else None,
         question_of_taste=not campaign.has_right_answer,
-        progress=attempt.report,
+        progress=given.attempt.report,
     )
     return Findings(asdict(diagnosis.campaign), workers=diagnosis.workers)
 
 
-def _evaluate(attempt: Attempt[Run], campaign: Campaign, table: pd.DataFrame) -> Findings:
+def _evaluate(given: Given) -> Findings:
     from aggregation.evaluation import evaluate  # An optional extra.
 
+    campaign = given.campaign
     contents = {
         pk: strokes or text
         for pk, strokes, text in campaign.items.values_list("pk", "strokes", "text").iterator()
@@ -117,17 +173,27 @@ def _evaluate(attempt: Attempt[Run], campaign: Campaign, table: pd.DataFrame) ->
     }
     if not contents:
         raise InputError("The evaluation learns from texts or sketches, and the items have none.")
-    labels = {
+    by_method = {
         method: results.item_results(run)["label"].map(dict(enumerate(campaign.labels)))
-        for method, run in results.latest_runs(campaign).items()
+        for method, run in results.runs_by_method(campaign).items()
     }
     truth = votes.gold_labels(campaign, with_held_out=True)
     scores = evaluate(
-        pd.Series(contents), labels, truth if len(truth) else None, progress=attempt.report
+        pd.Series(contents), by_method, truth if len(truth) else None, progress=given.attempt.report
     )
     return Findings(
         {"scores": scores.astype(object).where(scores.notna(), None).to_dict("records")}
     )
+
+
+def _with_votes(table: pd.DataFrame) -> pd.DataFrame:
+    if table["label"].isna().all():
+        raise InputError("There are no votes to analyse.")
+    return table
+
+
+def _parquet(table: pd.DataFrame) -> bytes:
+    return table.sort_index().to_parquet()
 
 
 def _vote_counts(table: pd.DataFrame, items: pd.Index) -> pd.DataFrame:
@@ -141,9 +207,9 @@ def _beside(ours: pd.DataFrame, learned: pd.DataFrame) -> pd.DataFrame:
     return ours.join(learned.drop(columns=ours.columns, errors="ignore"))
 
 
-ANALYSES: dict[str, Any] = {
+ANALYSES: dict[str, Callable[[Given], Findings]] = {
     Run.Kind.LABELS: _label,
-    Run.Kind.PREVIEW: _label,
+    Run.Kind.PREVIEW: _preview,
     Run.Kind.DIAGNOSTICS: _diagnose,
     Run.Kind.EVALUATION: _evaluate,
 }

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Vote, Worker
-from annotation.queries.sql import execute, insert
-from annotation.services import campaigns, journey, leases
+from annotation.queries.sql import insert
+from annotation.services import campaigns, curation, journey, leases
 from annotation.services.visits import Visit
 from annotation.signals import vote_stored
 
@@ -53,7 +53,6 @@ def undo(visit: Visit, assignment: int) -> None:
             raise Conflict("Others have since completed that item.")
         worker.item_version, worker.has_stopped = vote.item_version, False
         vote.delete()
-        _note_votes_changed(campaign)
     else:
         worker.check_results = {
             name: result for name, result in worker.check_results.items() if name != check_id
@@ -73,6 +72,7 @@ def _vote(visit: Visit, code: int | None, seconds: float | None) -> None:
         item_id=worker.item_id,
         worker_id=worker.pk,
         label=code,
+        wording=worker.wording,
         created_at=now,
         seconds=round(elapsed if seconds is None else min(seconds, elapsed), 3),
         labels_were_swapped=worker.sees_labels_swapped,
@@ -84,8 +84,7 @@ def _vote(visit: Visit, code: int | None, seconds: float | None) -> None:
         insert(vote)
     except IntegrityError:
         raise Conflict("An imported vote of yours already covers this item.") from None
-    item_is_taken = leases.count_vote(worker, code)
-    _note_votes_changed(campaign)
+    item_is_taken = leases.count_vote(worker, vote.item_id, code)
     _close_assignment(visit, may_undo=True)
     transaction.on_commit(lambda: vote_stored.send_robust(Vote, vote=vote))
     if item_is_taken:
@@ -112,6 +111,7 @@ def _answer_check(visit: Visit, label: str | None) -> Feedback | None:
     failures = worker.attention_results.count(False)
     if campaign.failures_to_exit and failures >= campaign.failures_to_exit:
         worker.outcome = Worker.Outcome.FAILED_CHECKS
+        curation.exclude_for_failed_checks(campaign, worker, failures)
     return _feedback(visit, check_id)
 
 
@@ -154,9 +154,3 @@ def _close_assignment(visit: Visit, *, may_undo: bool) -> None:
     worker.last_session = visit.session if may_undo else None
     worker.last_answer_at = timezone.now()
     visit.clear()
-
-
-def _note_votes_changed(campaign: Campaign) -> None:
-    execute(
-        "UPDATE labelhub_campaign SET votes_version = votes_version + 1 WHERE id = %s", campaign.pk
-    )

@@ -9,7 +9,7 @@ from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from annotation.errors import Conflict, InputError
-from annotation.models import Campaign, Run
+from annotation.models import Campaign, Run, Worker
 from annotation.services import leases, runs, validation
 from annotation.services.locking import locked, writing
 from annotation.services.presets import PRESETS
@@ -40,6 +40,8 @@ def update(campaign: Campaign, **changes: Any) -> Campaign:
         _apply(campaign, changes)
         validation.validate(campaign)
         _refuse_new_meaning(before, campaign)
+        if campaign.question != before.question and _has_been_asked(campaign):
+            campaign.earlier_wordings = before.wordings
         campaign.save()
         if shift := campaign.votes_per_item - before.votes_per_item:
             # Shifted, not set, so that items which were asked for extra votes keep them.
@@ -131,6 +133,10 @@ def _apply(campaign: Campaign, settings: dict[str, Any]) -> None:
     for step in {"practice", "attention_checks"} - set(settings):
         for check in getattr(campaign, step):
             check["label"] = renamed.get(check["label"], check["label"])
+
+
+def _has_been_asked(campaign: Campaign) -> bool:
+    return Worker.with_staged.filter(campaign=campaign).exists()
 
 
 def _refuse_new_meaning(before: Campaign, after: Campaign) -> None:

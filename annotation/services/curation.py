@@ -3,14 +3,15 @@
 from collections.abc import Collection
 from typing import Any
 
-from django.db.models import Count, F, OuterRef, Subquery
+from django.db.models import Count, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Greatest
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from annotation.errors import Conflict, InputError
-from annotation.models import Campaign, Exclusion, Item, Vote
-from annotation.queries import labels, results, votes
-from annotation.services import campaigns, runs, tallies
+from annotation.models import Campaign, Exclusion, Item, Vote, Worker
+from annotation.queries import labels, results, spot_checks, votes
+from annotation.services import campaigns, runs
 from annotation.services.locking import locked
 
 _IDS_AT_ONCE = 900
@@ -30,44 +31,45 @@ def exclude(
             for pk in sorted(set(worker_ids) - set(votes.excluded_workers(campaign)))
         )
         if added:
-            _note_exclusions_changed(campaign)
+            runs.refresh_if_closed(campaign)
     return added
+
+
+def exclude_for_failed_checks(campaign: Campaign, worker: Worker, failures: int) -> None:
+    """Apply a locked campaign's rule: leave the worker out, and offer their items again."""
+    reason = f"Failed {failures} attention check{pluralize(failures)}, which ends the task."
+    Exclusion.objects.get_or_create(
+        worker=worker, undone_at=None, defaults={"reason": reason, "made_by": Exclusion.BY_RULE}
+    )
+    if not campaign.is_studio:
+        _ask_for_replacements(votes.unreplaced_exclusions(campaign).filter(worker=worker))
 
 
 def undo_exclusion(exclusion: Exclusion, by: Any) -> None:
     with locked(exclusion.worker.campaign) as campaign:
         standing = Exclusion.objects.filter(pk=exclusion.pk, undone_at=None)
         if standing.update(undone_at=timezone.now(), undone_by=by.get_username()):
-            _note_exclusions_changed(campaign)
+            runs.refresh_if_closed(campaign)
     exclusion.refresh_from_db()
 
 
 def set_gold(item: Item, label: str | None) -> None:
-    """Record a spot check, or clear it with None. Runs that are shown are refreshed."""
+    """Record a spot check, or clear it with None. The result is refreshed."""
     with locked(item.campaign) as campaign:
         item.gold = None if label is None else campaign.code_of(label)
         item.gold_is_held_out = False
         item.save(update_fields=["gold", "gold_is_held_out"])
-        tallies.add(campaign, gold_version=1)
-        if latest := results.latest_runs(campaign):
-            # `auto` picks the next checks, even where it is not the recommended method.
-            for method in dict.fromkeys([campaign.recommended_method, "auto"]):
-                runs.start(campaign, method, latest[method].parameters if method in latest else {})
+        if results.adopted_runs(campaign):
+            for method in dict.fromkeys([campaign.result_method, spot_checks.PICKING_METHOD]):
+                runs.refresh_method(campaign, method)
 
 
 def replace_excluded_votes(campaign: Campaign) -> int:
     """Reopen to collect one new vote for each excluded one. Return how many are asked for."""
     with locked(campaign):
         _refuse_studio(campaign)
-        unreplaced = votes.unreplaced_exclusions(campaign)
-        lost = Vote.objects.filter(worker__in=unreplaced.values("worker"), label__isnull=False)
-        if not (count := lost.count()):
+        if not (count := _ask_for_replacements(votes.unreplaced_exclusions(campaign))):
             raise Conflict("There are no excluded votes left to replace.")
-        per_item = lost.filter(item=OuterRef("pk")).values("item").annotate(lost=Count("*"))
-        _raise_targets(
-            campaign.items.filter(pk__in=lost.values("item")), Subquery(per_item.values("lost"))
-        )
-        unreplaced.update(is_replaced=True)
         _reopen(campaign)
     return count
 
@@ -76,7 +78,7 @@ def collect_more_on_uncertain(campaign: Campaign, extra_votes: int) -> int:
     """Reopen for tied and uncertain items alone. Return how many items those are."""
     if not 1 <= extra_votes <= 1000:
         raise InputError("Ask for between 1 and 1,000 more votes on each item.")
-    run = results.latest_run(campaign)
+    run = results.labels_run(campaign)
     table = labels.run_labels(run)
     ids = table.index[labels.is_uncertain(table)].tolist()
     if not ids:
@@ -99,6 +101,17 @@ def collect_more_on_uncertain(campaign: Campaign, extra_votes: int) -> int:
     return len(ids)
 
 
+def _ask_for_replacements(exclusions: QuerySet[Exclusion]) -> int:
+    lost = Vote.objects.filter(worker__in=exclusions.values("worker"), label__isnull=False)
+    if count := lost.count():
+        per_item = lost.filter(item=OuterRef("pk")).values("item").annotate(lost=Count("*"))
+        _raise_targets(
+            Item.objects.filter(pk__in=lost.values("item")), Subquery(per_item.values("lost"))
+        )
+        exclusions.update(is_replaced=True)
+    return count
+
+
 def _reopen(campaign: Campaign) -> None:
     # An excluded worker who came back would fill the new places with votes that do not count.
     excluded = votes.standing_exclusions(campaign).values("worker")
@@ -114,8 +127,3 @@ def _raise_targets(items: Any, more: Any) -> None:
 def _refuse_studio(campaign: Campaign) -> None:
     if campaign.is_studio:
         raise Conflict("In a studio, workers choose what to vote on. Open it again for more votes.")
-
-
-def _note_exclusions_changed(campaign: Campaign) -> None:
-    tallies.add(campaign, exclusions_version=1)
-    runs.refresh_if_closed(campaign)

@@ -185,6 +185,7 @@ def _question(visit: Visit, **item: Any) -> Step:
     return {
         "state": "item",
         "assignment": worker.assignment,
+        "question": visit.ask(),
         "item": item,
         "options": options(visit),
         "progress": {"position": position, "total": max(position, total)},

@@ -10,6 +10,7 @@ from django.db import connection
 from django.utils import timezone
 
 from annotation.models import Campaign, Item, Worker
+from annotation.models.checksum import vote_checksum
 from annotation.models.item import new_shuffle_key
 from annotation.queries.sql import execute
 
@@ -80,15 +81,16 @@ def release_all(campaign: Campaign) -> None:
     _end_leases("lease_ends_at IS NOT NULL", campaign.pk)
 
 
-def count_vote(worker: Worker, label: int | None) -> bool:
+def count_vote(worker: Worker, item_id: int, label: int | None) -> bool:
     """Turn the worker's lease into a vote. Return whether the item then has no free slot."""
     tally = Item.tally_field(label)
     [(is_taken,)] = execute(
         f"UPDATE labelhub_item SET leases = leases - 1, {tally} = {tally} + 1"
         " WHERE id = %s RETURNING claimed >= target",
-        worker.item_id,
+        item_id,
     )
     setattr(worker, tally, getattr(worker, tally) + 1)
+    worker.votes_checksum += vote_checksum(item_id, worker.pk, label)
     worker.item_id = worker.lease_ends_at = None
     return bool(is_taken)
 
@@ -97,6 +99,7 @@ def uncount_vote(worker: Worker, item_id: int, label: int | None) -> None:
     tally = Item.tally_field(label)
     execute(f"UPDATE labelhub_item SET {tally} = {tally} - 1 WHERE id = %s", item_id)
     setattr(worker, tally, getattr(worker, tally) - 1)
+    worker.votes_checksum -= vote_checksum(item_id, worker.pk, label)
 
 
 def count_free(campaign: Campaign, worker: Worker) -> int:

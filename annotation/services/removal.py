@@ -57,7 +57,6 @@ def erase_worker(worker: Worker) -> None:
         campaign.invitations.filter(name=current.outside_id).delete()
         current.delete()
         tallies.recount(Item, voted_on)
-        tallies.add(campaign, votes_version=1)
         campaign.runs.all().delete()
         runs.refresh_if_closed(campaign)
         _forget_uploads(campaign)

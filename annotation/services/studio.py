@@ -66,7 +66,7 @@ def peek(visit: Visit, item_id: int) -> dict[str, Any]:
             return _shown(item.pk, item, assignment=None)
         _ask_about(visit, item)
     seen = SketchVersion.objects.get(item=worker.item_id, version=worker.item_version or 0)
-    return _shown(seen.item_id, seen, worker.assignment)
+    return _shown(seen.item_id, seen, worker.assignment) | {"question": visit.ask()}
 
 
 def asked_about(worker: Worker) -> int | None:
@@ -85,7 +85,6 @@ def set_hidden(item: Item, is_hidden: bool) -> None:
                 visit = Visit(campaign, viewer, session=0)
                 visit.clear()
                 visit.save()
-            tallies.add(campaign, votes_version=1)
             runs.refresh_if_closed(campaign)
     item.is_hidden = is_hidden
 

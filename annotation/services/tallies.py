@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from django.db import models
-from django.db.models import F
+from django.db.models import F, OuterRef, Subquery
+from django.db.models.functions import Coalesce
 
-from annotation.models import Campaign, Import, Item, Worker
+from annotation.models import Campaign, Import, Item, Vote, Worker
+from annotation.models.checksum import checksum_of_votes
 from annotation.queries.sql import execute
 
 
@@ -22,10 +24,14 @@ def recount(model: type[Item] | type[Worker], ids: Sequence[int]) -> None:
         f"  AND vote.batch NOT IN (SELECT id FROM {unpublished} WHERE NOT is_published)"
         f") WHERE id IN ({', '.join(str(int(pk)) for pk in ids)})"
     )
+    if model is Worker:
+        own = Vote.objects.filter(worker=OuterRef("pk")).values("worker")
+        total = Subquery(own.annotate(total=checksum_of_votes()).values("total"))
+        Worker.with_staged.filter(pk__in=ids).update(votes_checksum=Coalesce(total, 0))
 
 
 def add(campaign: Campaign, **amounts: int) -> None:
-    """Add to a locked campaign's counts and versions: `add(campaign, gold_version=1)`."""
+    """Add to a locked campaign's counts: `add(campaign, item_count=1)`."""
     changes: dict[str, models.Expression] = {
         name: F(name) + amount for name, amount in amounts.items()
     }

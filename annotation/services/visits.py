@@ -39,6 +39,11 @@ class Visit:
         self.worker.check_id = check_id
         self.worker.shown_at = timezone.now()
 
+    def ask(self) -> str:
+        """Return the question, and note that their next vote answers this wording of it."""
+        self.worker.wording = self.campaign.current_wording
+        return self.campaign.question
+
     def clear(self) -> None:
         """Drop the current assignment, and give its item back."""
         leases.release(self.worker)

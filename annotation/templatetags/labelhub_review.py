@@ -10,7 +10,10 @@ from django.utils.html import format_html
 import aggregation
 from aggregation.diagnostics import VERDICTS
 from annotation.models import Run
+from annotation.queries.labels import TIED
 from annotation.queries.votes import NO_LABEL
+from annotation.services.runs import USUAL_PARAMETERS
+from annotation.templatetags.labelhub import percent
 
 register = template.Library()
 
@@ -23,6 +26,14 @@ def label_badge(context: Any, code: int | None, otherwise: str = "Tie") -> str:
         return format_html('<span class="badge">{}</span>', otherwise)
     label = context["campaign"].labels[code]
     return format_html('<bdi class="badge label {}">{}</bdi>', TONES[code], label)
+
+
+@register.simple_tag(takes_context=True)
+def outcome_badge(context: Any, outcome: dict[str, Any]) -> str:
+    """The label in a row of `labels.described`, or why there is none."""
+    return label_badge(
+        context, outcome["label"], "Tie" if outcome["status"] == TIED else "No votes"
+    )
 
 
 @register.simple_tag(takes_context=True)
@@ -65,7 +76,7 @@ def interval(value: Any, low: Any, high: Any, least: float = 0) -> dict[str, Any
 @register.filter
 def confidence(probability: float) -> str:
     """A probability that is never rounded up to certainty."""
-    return ">99%" if 0.99 < probability < 1 else f"{probability:.0%}"
+    return ">99%" if 0.99 < probability < 1 else percent(probability)
 
 
 @register.filter
@@ -76,7 +87,7 @@ def method_title(name: str) -> str:
 @register.filter
 def run_title(run: Run) -> str:
     titles = {
-        Run.Kind.PREVIEW.value: "What if",
+        Run.Kind.PREVIEW.value: f"{method_title(run.method)} what-if",
         Run.Kind.DIAGNOSTICS.value: "Worker diagnostics",
         Run.Kind.EVALUATION.value: "Evaluation",
     }
@@ -86,6 +97,17 @@ def run_title(run: Run) -> str:
 @register.filter
 def run_name(run: Run) -> str:
     return f"{run_title(run)} #{run.pk}"
+
+
+@register.filter
+def run_description(run: Run) -> str:
+    """The run's name, and how it departs from the usual."""
+    usual = USUAL_PARAMETERS.get(run.method, {}).items()
+    details = [
+        f"{name}={value}" for name, value in run.parameters.items() if (name, value) not in usual
+    ]
+    details += ["without gold"] * bool(run.method and not run.uses_gold)
+    return f"{run_name(run)} ({', '.join(details)})" if details else run_name(run)
 
 
 @register.filter

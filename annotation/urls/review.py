@@ -3,6 +3,7 @@ from django.urls import path
 from annotation.views.review import (
     comparing,
     decisions,
+    item,
     labels,
     overview,
     runs,
@@ -18,10 +19,11 @@ RUNS = CAMPAIGN + "runs/"
 urlpatterns = [
     path(CAMPAIGN, overview.overview, name="overview"),
     path(LABELS, labels.label_list, name="labels"),
-    path(LABELS + "<int:pk>/", labels.item_page, name="item"),
+    path(LABELS + "<int:pk>/", item.item_page, name="item"),
     path(LABELS + "compare/", comparing.compare, name="compare"),
     path(LABELS + "collect-more/", decisions.collect_more, name="collect-more"),
     path(LABELS + "spot-check/", spot_check.next_check, name="spot-check"),
+    path(LABELS + "spot-check/measure/", spot_check.measure_checks, name="measure-checks"),
     path(LABELS + "<int:pk>/check/", spot_check.check, name="check"),
     path(WORKERS, workers.worker_list, name="workers"),
     path(WORKERS + "<int:pk>/", workers.worker_page, name="worker"),
@@ -33,6 +35,7 @@ urlpatterns = [
     path(RUNS, runs.run_list, name="runs"),
     path(RUNS + "new/", runs.new_run, name="new-run"),
     path(RUNS + "refresh/", runs.refresh, name="refresh"),
+    path(RUNS + "<int:pk>/choose/", runs.choose, name="choose-run"),
     path(RUNS + "<int:pk>/cancel/", runs.cancel, name="cancel-run"),
     path(RUNS + "<int:pk>/retry/", runs.retry, name="retry-run"),
     path(RUNS + "evaluation/", runs.evaluation_report, name="evaluation"),

@@ -73,7 +73,7 @@ def page(
 
 
 def back(request: CampaignRequest) -> HttpResponse:
-    """Redirect to the page that a form was sent from."""
-    referrer = request.headers.get("Referer", "")
+    """Redirect to the page that a form names as `next`, or else the one it was sent from."""
+    referrer = request.POST.get("next") or request.headers.get("Referer", "")
     is_ours = url_has_allowed_host_and_scheme(referrer, {request.get_host()})
     return redirect(referrer if is_ours else request.campaign.get_absolute_url())

@@ -3,15 +3,18 @@
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 
 from annotation import exports
 from annotation.errors import InputError
-from annotation.forms.exports import ExportForm, method_title
-from annotation.models import Campaign, Job, Run
-from annotation.queries import results
+from annotation.forms.exports import ExportForm
+from annotation.models import Campaign, Run
+from annotation.queries import labels, results
 from annotation.queries.access import Role
+from annotation.templatetags.labelhub_review import run_description
 from annotation.views.base import CampaignRequest, campaign_page, page
+from annotation.views.review.freshness import freshness
 
 
 @campaign_page(get=Role.VIEWER)
@@ -27,15 +30,15 @@ def download(request: CampaignRequest, campaign: Campaign) -> HttpResponseBase:
     asked = form.cleaned_data
     if asked["identify"] and request.role < Role.EDITOR:
         raise PermissionDenied("Identifying workers needs the editor role in the campaign.")
-    method = asked["method"] or None
     try:
-        names_run = asked["stale"] and (method or asked["what"] == "labels")
+        run = get_object_or_404(campaign.runs, pk=asked["run"]) if asked["run"] else None
         file = exports.export(
             campaign,
             asked["what"],
             asked["format"] or "csv",
-            method=method,
-            run=results.latest_run(campaign, method) if names_run else None,
+            method=asked["method"] or None,
+            run=run,
+            stale=asked["stale"],
             identify=asked["identify"],
         )
     except InputError as error:
@@ -48,27 +51,32 @@ def download(request: CampaignRequest, campaign: Campaign) -> HttpResponseBase:
 
 
 def _page(request: CampaignRequest, campaign: Campaign, problem: str = "") -> HttpResponse:
-    runs = results.latest_runs(campaign)
-    changes = {method: results.stale_because(campaign, run) for method, run in runs.items()}
-    best = campaign.recommended_method
-    methods = [
-        (name, method_title(name, "recommended" * (name == best), "stale" * bool(changes[name])))
-        for name in sorted(runs, key=lambda name: name != best)
-    ]
-    current = [(name, title) for name, title in methods if not changes[name]]
-    changed = sorted({change for names in changes.values() for change in names})
-    identify, stale = request.role >= Role.EDITOR, bool(changed)
-    any_method = methods and [("", "None: voting rates, bias and verdicts"), *methods]
-    pending = campaign.runs.filter(kind=Run.Kind.LABELS, state__in=Job.ACTIVE)
+    result = results.result(campaign)
+    runs = [*filter(None, [result]), *labels.other_methods(campaign, result)]
+    describing = exports.source_run(campaign, "workers")
+    fresh = freshness(campaign, result, [*runs, describing])
+
+    def option(run: Run) -> tuple[int | str, str]:
+        marks = {"the result": run == result, "a trial": run.is_trial, "stale": run in fresh.stale}
+        return run.pk, ", ".join([run_description(run), *filter(marks.__getitem__, marks)])
+
+    offered = [*map(option, runs)]
+    current = [option(run) for run in runs if run not in fresh.stale]
+    if not result or result in fresh.stale:
+        # Another method's labels must not be downloaded in the result's place by accident.
+        current = current and [("", "Choose a run"), *current]
+    if not result:
+        offered = offered and [("", "Choose a run"), *offered]
+    for_workers = [*map(option, dict.fromkeys([describing, *runs]))] if describing else offered
+    identify, stale = request.role >= Role.EDITOR, bool(fresh.stale)
     return page(
         request,
         "annotation/manage/export.html",
         status=400 if problem else 200,
         problem=problem,
-        changed=changed,
-        is_computing=pending.exists(),
-        labels=methods and ExportForm.asking("labels", methods, stale=stale),
+        freshness=fresh,
+        labels=offered and ExportForm.asking("labels", offered, stale=stale),
         bundle=current and ExportForm.asking("bundle", current, format=False, identify=identify),
         votes=ExportForm.asking("votes", [], identify=identify),
-        workers=ExportForm.asking("workers", any_method, identify=identify, stale=stale),
+        workers=ExportForm.asking("workers", for_workers, identify=identify, stale=stale),
     )

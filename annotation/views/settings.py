@@ -4,7 +4,6 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils import timezone
 
 from annotation.errors import InputError
 from annotation.forms.campaigns import ConfirmForm, SettingsForm, ShareForm
@@ -14,14 +13,10 @@ from annotation.queries.access import Role
 from annotation.services import campaigns, removal, sharing
 from annotation.views.base import CampaignRequest, campaign_page, page
 
-# In the session, so that a deadline is shown in the zone it was typed in.
-_ZONE = "labelhub_time_zone"
-
 
 @campaign_page(get=Role.EDITOR, post=Role.EDITOR)
 def edit_settings(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    zone = request.session.get(_ZONE, timezone.get_current_timezone_name())
-    form = SettingsForm(campaign, zone, request.POST if request.method == "POST" else None)
+    form = SettingsForm(campaign, request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
             campaigns.update(campaign, **form.settings())
@@ -29,7 +24,6 @@ def edit_settings(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
             campaign.refresh_from_db()
             form.add_refusal(refusal)
         else:
-            request.session[_ZONE] = form.cleaned_data["time_zone"]
             return _done(request, "The settings are saved.")
     return page(
         request,

@@ -9,7 +9,7 @@ import typer
 from labelhub.cli import export, output
 
 if TYPE_CHECKING:
-    from annotation.models import Campaign
+    from annotation.models import Campaign, Run
 
 app = typer.Typer(help="Create, fill, open, close and export campaigns.", no_args_is_help=True)
 
@@ -185,12 +185,38 @@ def run(
     param: output.Parameters = None,
     wait: Wait = False,
 ) -> None:
-    """Run one more method on the campaign's votes."""
+    """Try a method on the campaign's votes. The result stays until you choose the run."""
     from annotation.services import runs
     from labelhub.cli import reports
 
     parameters = output.parse_parameters(method, param)
-    reports.follow([runs.start(_find(slug), method, parameters)], wait=wait)
+    started = runs.start(_find(slug), method, parameters)
+    reports.follow([started], wait=wait)
+    if started.is_trial:
+        output.note(
+            f"Run {started.pk} is a trial. To use it: labelhub campaign choose {slug} {started.pk}"
+        )
+    else:
+        output.note(f"Run {started.pk} refreshes the campaign's result.")
+
+
+@app.command()
+def refresh(slug: str, wait: Wait = False) -> None:
+    """Compute the results from the votes so far, without closing."""
+    from annotation.services import runs
+    from labelhub.cli import reports
+
+    reports.follow(runs.refresh(_find(slug)), wait=wait)
+
+
+@app.command()
+def choose(slug: str, run_id: Annotated[int, typer.Argument(metavar="RUN")]) -> None:
+    """Make a run the campaign's result. Later refreshes keep its method and parameters."""
+    from annotation.services import runs
+
+    chosen = _find_run(_find(slug), run_id)
+    runs.choose(chosen)
+    output.note(f"Run {chosen.pk} ({chosen.method}) is the result of {slug}.")
 
 
 app.command()(export.export)
@@ -223,6 +249,14 @@ def _find(slug: str) -> "Campaign":
         raise NotFound(f"There is no campaign {slug!r}. `labelhub campaign list` shows them all.")
     campaigns.close_if_overdue(campaign)
     return campaign
+
+
+def _find_run(campaign: "Campaign", pk: int) -> "Run":
+    from annotation.errors import NotFound
+
+    if (found := campaign.runs.filter(pk=pk).first()) is None:
+        raise NotFound(f"The campaign has no run {pk}.")
+    return found
 
 
 def _import(campaign: "Campaign", what: str, file: Path, **options: object) -> None:

@@ -1,6 +1,7 @@
 """`labelhub campaign export`."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -14,7 +15,8 @@ def export(
     slug: str,
     what: Literal["labels", "votes", "workers", "bundle"] = "labels",
     method: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Default: the recommended method.")
+        str | None,
+        typer.Option(metavar="NAME", help="Its newest run. Default: the campaign's result."),
     ] = None,
     run: Annotated[
         int | None, typer.Option(metavar="ID", help="One run's results, even if they are stale.")
@@ -38,8 +40,7 @@ def export(
     from aggregation.files import format_of
     from aggregation.files.writers import write_blocks
     from annotation import exports
-    from annotation.errors import NotFound
-    from labelhub.cli.campaign import _find
+    from labelhub.cli.campaign import _find, _find_run
 
     if what == "bundle" and (output.suffix.lower() != ".zip" if output else sys.stdout.isatty()):
         raise typer.BadParameter("the bundle needs a name that ends in .zip", param_hint="-o")
@@ -47,8 +48,7 @@ def export(
     campaign = _find(slug)
     chosen = None
     if run is not None:
-        if (chosen := campaign.runs.filter(pk=run).first()) is None:
-            raise NotFound(f"The campaign has no run {run}.")
+        chosen = _find_run(campaign, run)
     elif what != "votes":
         chosen = _bring_up_to_date(campaign, what, method)
     file = exports.export(campaign, what, format, method=method, run=chosen, identify=identify)
@@ -60,7 +60,7 @@ def export(
 
 
 def _bring_up_to_date(campaign: "Campaign", what: str, method: str | None) -> "Run | None":
-    """Compute what is stale, or missing from a closed campaign. Return the method's run."""
+    """Compute what is stale, or missing from a closed campaign. Return the run to export."""
     from annotation.models import Run
     from annotation.queries import results
     from annotation.services import runs
@@ -68,21 +68,22 @@ def _bring_up_to_date(campaign: "Campaign", what: str, method: str | None) -> "R
 
     has_ended = campaign.state == campaign.State.CLOSED and campaign.votes.exists()
 
-    def is_due(run: Run | None) -> bool:
-        return bool(results.stale_because(campaign, run)) if run else has_ended
+    def current(run: Run | None, start: Callable[[], Run]) -> Run | None:
+        if results.stale_because(campaign, run) if run else has_ended:
+            run = runs.repeat(run) if run else start()
+            reports.follow([run], wait=True)
+            campaign.refresh_from_db()
+        return run
 
     describes_workers = what == "workers" and not method
-    if (describes_workers or what == "bundle") and is_due(
-        results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
-    ):
-        reports.follow([runs.start_diagnostics(campaign)], wait=True)
-    if describes_workers:
-        return None
-    method = method or campaign.recommended_method
-    run = results.latest_runs(campaign).get(method)
-    if is_due(run):
-        like = run or Run()
-        run = runs.start(campaign, method, like.parameters, uses_gold=like.uses_gold)
-        reports.follow([run], wait=True)
-        campaign.refresh_from_db()
-    return run
+    if describes_workers or what == "bundle":
+        newest = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
+        diagnostics = current(newest, lambda: runs.start_diagnostics(campaign))
+        if describes_workers:
+            return diagnostics
+    if method:
+        newest = campaign.runs.newest_of(method)
+        return current(newest, lambda: runs.start(campaign, method))
+    return current(
+        results.result(campaign), lambda: runs.refresh_method(campaign, campaign.result_method)
+    )

@@ -19,9 +19,9 @@ def test_review_the_demos_results(site, page):
     site.serve("demo")
     sign_in(page, site, "demo", re.search(r"Password: (\S+)", site.log())[1])
     visit("A polarised crowd")
-    visit(re.compile(r"of 40 items"))
+    visit("flipped to the other label")
     visit(re.compile(r"^s\d\d$"))
-    expect(page.get_by_text("as Automatic weighs them")).to_be_visible()
+    expect(page.get_by_text(re.compile(r"How Automatic #\d+ adds it up"))).to_be_visible()
 
     page.emulate_media(color_scheme="dark")
     visit("Runs")
@@ -46,3 +46,15 @@ def test_review_the_demos_results(site, page):
     follow("Factual", "button")
     expect(page.get_by_text("Your checks have changed")).to_be_visible(timeout=PATIENCE)
     check(page)
+
+    follow("Runs")
+    visit("Dawid-Skene")
+    follow(re.compile("^Run$"), "button")
+    trial = page.get_by_role("row", name="Trial")
+    expect(trial.get_by_role("link", name="Labels")).to_be_visible(timeout=PATIENCE)
+    with page.expect_navigation():
+        trial.get_by_role("link", name="Labels").click()
+    check(page)
+    visit("Use as the result", "button")
+    visit("Export")
+    expect(page.get_by_text("The result is Dawid-Skene")).to_be_visible()

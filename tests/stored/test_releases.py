@@ -1,7 +1,6 @@
 """What any release stored must open whole. `record.py` makes the recordings."""
 
 import json
-import shutil
 import urllib.request
 from importlib.metadata import version
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import pytest
 from django.core.management import call_command
 
+from tests.stored.folders import unpack
 from tests.support.servers import DIRECT, call
 
 HERE = Path(__file__).parent
@@ -21,9 +21,11 @@ def test_the_models_have_their_migrations_and_a_recording(db):
 
 
 @pytest.mark.parametrize("release", RELEASES)
-def test_a_releases_data_folder_opens_with_the_same_exports(release, site):
+@pytest.mark.parametrize("kind", ["site", "distributed_site"])
+def test_a_releases_data_folder_opens_with_the_same_exports(release, kind, request):
     expected = json.loads((HERE / release / "expected.json").read_text())
-    shutil.unpack_archive(HERE / release / "data.zip", site.data)
+    site = request.getfixturevalue(kind)
+    unpack(release, site)
     site.serve()
 
     def download(path):

@@ -1,12 +1,15 @@
 """Campaigns with results, and a way to read their pages."""
 
 import html
+import io
 import re
 
+import pandas as pd
 from django.urls import reverse
 from django.utils.html import strip_tags
 
 from aggregation.simulation import simulate
+from annotation import exports
 from annotation.queries import results
 from annotation.services import campaigns
 from tests.support import factories
@@ -73,3 +76,19 @@ def text_of(response):
 
 def tasks_on(response):
     return [row["item"].task for row in response.context["rows"]]
+
+
+def exported(campaign, what="labels", **options):
+    content = b"".join(exports.export(campaign, what, "parquet", **options).blocks)
+    return pd.read_parquet(io.BytesIO(content))
+
+
+def press_refresh(client, campaign, address):
+    """Send a page's own refresh form and do the runs. Return the address that it leads to."""
+    [form] = re.findall(
+        rf'action="{url(campaign, "refresh")}">(.*?)</form>', client.get(address).text
+    )
+    sent = {name: re.findall(rf'name="{name}" value="(.*?)"', form) for name in ("run", "next")}
+    response = client.post(url(campaign, "refresh"), sent)
+    factories.finish_jobs()
+    return response.url

@@ -10,7 +10,7 @@ from annotation.api.rest.paging import Page, Paging, page, page_of
 from annotation.api.rest.shapes import ModelShape, Shape
 from annotation.models import Campaign
 from annotation.platforms import PLATFORMS
-from annotation.queries import progress
+from annotation.queries import progress, results
 from annotation.queries.access import Role, visible_campaigns
 from annotation.services import campaigns, curation, removal
 from annotation.services.presets import PRESETS
@@ -104,13 +104,20 @@ class CampaignSerializer(Settings):
         source="*", help_text="The worker link, as the platform wants it pasted."
     )
     recommended_method = serializers.CharField()
+    result = serializers.SerializerMethodField(
+        help_text="The id of the run that its pages and default export use."
+    )
 
     class Meta(Settings.Meta):
-        fields = [*Settings.Meta.fields, *FACTS, "role", *LINKS, "recommended_method"]
+        fields = [*Settings.Meta.fields, *FACTS, "role", *LINKS, "recommended_method", "result"]
         read_only_fields = FACTS
 
     def get_role(self, campaign: Campaign) -> str:
         return self.context["role"].name.lower()
+
+    def get_result(self, campaign: Campaign) -> int | None:
+        run = results.result(campaign)
+        return run.pk if run else None
 
 
 class StepCount(Shape):

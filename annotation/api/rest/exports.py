@@ -17,8 +17,13 @@ class ExportChoice(Shape):
     format = serializers.ChoiceField(
         list(exports.FORMATS), default="csv", help_text="A bundle is always a ZIP."
     )
-    method = serializers.CharField(required=False, help_text="By default the recommended one.")
+    method = serializers.CharField(
+        required=False, help_text="Its newest run. By default the campaign's result."
+    )
     run = Id(required=False, help_text="Export this run, even if it is stale.")
+    stale = serializers.BooleanField(
+        required=False, help_text="Allow stale results. By default, only if `run` is given."
+    )
     identify = serializers.BooleanField(
         default=False, help_text="Add outside ids and survey answers. Not for viewers."
     )

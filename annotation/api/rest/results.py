@@ -9,8 +9,8 @@ import aggregation
 from annotation.api.rest.operations import Call, operation
 from annotation.api.rest.paging import Page, Paging, cut, page_of
 from annotation.api.rest.runs import RunSerializer
-from annotation.api.rest.shapes import Id, Label, Shape, records
-from annotation.errors import Conflict, InputError, NotFound
+from annotation.api.rest.shapes import Figure, Id, Label, Shape, records
+from annotation.errors import Conflict, NotFound
 from annotation.models import Run
 from annotation.queries import comparison, labels, results
 from annotation.queries.access import Role
@@ -23,8 +23,9 @@ def counts(**options: Any) -> serializers.ListField:
 class ItemLabel(Shape):
     item = serializers.IntegerField()
     task = serializers.CharField()
-    label = Label(help_text="Null for a tie.")  # type: ignore[assignment]
-    probability = serializers.FloatField(help_text="That the label is right.")
+    label = Label(help_text="Null for a tie, or with no votes.")  # type: ignore[assignment]
+    probability = Figure(help_text="That the label is right. Null with no votes.")
+    status = serializers.ChoiceField(labels.STATUSES)
     majority = Label()
     first_votes = serializers.IntegerField()
     second_votes = serializers.IntegerField()
@@ -37,11 +38,14 @@ class LabelPage(page_of(ItemLabel)):  # type: ignore[misc]
     run = RunSerializer()
 
 
-class LabelFilter(Paging):
+class RunChoice(Paging):
     method = serializers.ChoiceField(
-        list(aggregation.METHODS), required=False, help_text="By default the recommended one."
+        list(aggregation.METHODS), required=False, help_text="Take its newest run."
     )
-    run = Id(required=False, help_text="By default the method's newest.")
+    run = Id(required=False, help_text="By default the campaign's result.")
+
+
+class LabelFilter(RunChoice):
     only = serializers.ChoiceField(list(labels.FILTERS), required=False)
     search = serializers.CharField(required=False, help_text="Part of an item's id or text.")
 
@@ -59,10 +63,12 @@ class Flip(Shape):
     after = Label()
     before_probability = serializers.FloatField(allow_null=True)
     after_probability = serializers.FloatField(allow_null=True)
+    checked = serializers.BooleanField(help_text="One of the runs was given its gold label.")
 
 
 class Side(Shape):
     counts = counts(help_text="Items with the first label, with the second, and with none.")
+    votes = serializers.IntegerField()
     accuracy = serializers.FloatField(allow_null=True, help_text="On gold that neither was given.")
 
 
@@ -77,41 +83,38 @@ class Comparison(page_of(Flip)):  # type: ignore[misc]
     reversed = serializers.IntegerField()
     decided = serializers.IntegerField()
     undecided = serializers.IntegerField()
+    checked = serializers.IntegerField(help_text="How many of the items that differ are checked.")
     gold_items = serializers.IntegerField()
 
 
 class Against(Paging):
     against = Id(
         required=False,
-        help_text="Another run. By default the majority, or for a what-if the labels it changes.",
+        help_text="Another run. By default the majority, or for a what-if the same votes with "
+        "its workers left in.",
     )
 
 
 @operation(Role.VIEWER, query=LabelFilter, returns=LabelPage)
 def list_labels(call: Call) -> Page:
-    """List a method's labels. `run.stale_because` says if they are out of date."""
-    method = call.query.get("method")
-    if "run" not in call.query:
-        run = results.latest_run(call.campaign, method)
-    else:
-        run = comparison.labelling_run(call.campaign, call.query["run"])
-    if method not in (None, run.method):
-        raise InputError(f"Run {run.pk} used {run.method}, not {method}.")
+    """List a run's labels. `run.stale_because` says if they are out of date."""
+    run = run_asked_for(call)
     wanted = {name: call.query[name] for name in ("only", "search") if name in call.query}
     table = labels.label_table(call.campaign, run, **wanted)
     other_methods = set(aggregation.METHODS) - {"majority"}
-    table = table.drop(columns=["second_probability", "votes", *other_methods], errors="ignore")
+    table = table.drop(
+        columns=["first_probability", "second_probability", "votes", *other_methods],
+        errors="ignore",
+    )
     found = _item_page(call, table, ItemLabel)
-    # A run that finishes meanwhile must not supply the later pages.
-    following = found["next"] and replace_query_param(found["next"], "run", run.pk)
-    return found | {"run": run, "next": following}
+    return from_run(found, run)
 
 
 @operation(Role.VIEWER, query=Paging, returns=page_of(WorkerResult))
 def list_worker_results(call: Call) -> Page:
     """List what a run learned about each worker. A diagnostics run gives traits and verdicts."""
     table = results.worker_results(_finished(call)).rename_axis("worker")
-    return _frame_page(call, table, WorkerResult, call.campaign.workers, "pseudonym")
+    return frame_page(call, table, WorkerResult, call.campaign.workers, "pseudonym")
 
 
 @operation(Role.VIEWER, query=Against, returns=Comparison)
@@ -121,7 +124,7 @@ def compare_runs(call: Call) -> Page:
     if run.kind not in (Run.Kind.LABELS, Run.Kind.PREVIEW):
         raise Conflict(f"Run {run.pk} has no labels to compare.")
     if "against" in call.query:
-        other = comparison.labelling_run(campaign, call.query["against"])
+        other = results.labels_run(campaign, pk=call.query["against"])
         found = comparison.compare(campaign, other, run)
     elif run.kind == Run.Kind.PREVIEW:
         found = comparison.what_if(campaign, run)
@@ -142,6 +145,16 @@ def get_evaluation(call: Call) -> Run:
     return _latest(call, Run.Kind.EVALUATION)
 
 
+def run_asked_for(call: Call) -> Run:
+    return results.labels_run(call.campaign, call.query.get("method"), call.query.get("run"))
+
+
+def from_run(page: Page, run: Run) -> Page:
+    # A run that finishes meanwhile must not supply the later pages.
+    following = page["next"] and replace_query_param(page["next"], "run", run.pk)
+    return page | {"run": run, "next": following}
+
+
 def _latest(call: Call, kind: Run.Kind) -> Run:
     if run := results.latest_of_kind(call.campaign, kind):
         return run
@@ -156,10 +169,10 @@ def _finished(call: Call) -> Run:
 
 
 def _item_page(call: Call, table: pd.DataFrame, shape: type[Shape]) -> Page:
-    return _frame_page(call, table.rename_axis("item"), shape, call.campaign.items, "task")
+    return frame_page(call, table.rename_axis("item"), shape, call.campaign.items, "task")
 
 
-def _frame_page(call: Call, table: pd.DataFrame, shape: type[Shape], rows: Any, name: str) -> Page:
+def frame_page(call: Call, table: pd.DataFrame, shape: type[Shape], rows: Any, name: str) -> Page:
     """Page a table that is sorted by the ids of `rows`, and add each row's `name`."""
     key, after = str(table.index.name), call.query.get("cursor", [0])[0]
     shown = table[table.index > after].head(call.query["limit"] + 1)

@@ -2,6 +2,7 @@
 
 from annotation.api.rest import (
     campaigns,
+    explanations,
     exports,
     imports,
     items,
@@ -74,12 +75,14 @@ at(CAMPAIGN + "exclusions/<int:pk>/undo/", "exclusion-undo", post=workers.undo_e
 at("methods/", "methods", get=runs.list_methods)
 at(CAMPAIGN + "runs/", "runs", get=runs.list_runs, post=runs.start_run)
 at(RUN, "run", get=runs.get_run)
+at(RUN + "choose/", "run-choose", post=runs.choose_run)
 at(RUN + "cancel/", "run-cancel", post=runs.cancel_run)
 at(RUN + "retry/", "run-retry", post=runs.retry_run)
 at(CAMPAIGN + "refresh/", "refresh", post=runs.refresh_results)
 at(CAMPAIGN + "what-if/", "what-if", post=runs.preview_exclusion)
 
 at(CAMPAIGN + "labels/", "labels", get=results.list_labels)
+at(ITEM + "explanation/", "item-explanation", get=explanations.explain_item)
 at(RUN + "workers/", "run-workers", get=results.list_worker_results)
 at(RUN + "compare/", "run-compare", get=results.compare_runs)
 at(

@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from rest_framework import serializers
@@ -8,10 +9,10 @@ from annotation.api.rest.operations import Call, operation
 from annotation.api.rest.paging import Page, Paging, page, page_of
 from annotation.api.rest.shapes import Shape
 from annotation.api.rest.workers import SomeWorkers
-from annotation.errors import Conflict
 from annotation.models import Run
 from annotation.queries import results, workers
 from annotation.queries.access import Role
+from annotation.queries.inputs import Inputs
 from annotation.services import jobs, runs
 
 JSON_TYPE_NAMES = {int: "integer", float: "number", str: "string", bool: "boolean"}
@@ -41,20 +42,36 @@ class RunSerializer(JobShape):
     without_workers = serializers.ListField(child=serializers.IntegerField())
     excluded_workers = serializers.ListField(child=serializers.IntegerField())
     stale_because = serializers.SerializerMethodField(
-        help_text="What has changed since it succeeded: votes, gold or exclusions."
+        help_text="Which of its inputs have changed since it succeeded, such as votes, gold, "
+        "exclusions or settings."
     )
+    is_result = serializers.SerializerMethodField(
+        help_text="The campaign's pages and default export use it."
+    )
+    is_trial = serializers.BooleanField(help_text="It changes nothing until it is chosen.")
 
     class Meta:
         model = Run
         fields = read_only_fields = [
             *JobShape.FIELDS,
             *("kind", "method", "parameters", "uses_gold", "without_workers", "excluded_workers"),
-            *("stale_because", "labelhub_version"),
+            *("stale_because", "is_result", "is_trial", "labelhub_version"),
         ]
 
     def get_stale_because(self, run: Run) -> list[str]:
-        has_succeeded = run.state == Run.State.SUCCEEDED
-        return results.stale_because(self.context["campaign"], run) if has_succeeded else []
+        return self._inputs.stale_because(run)
+
+    def get_is_result(self, run: Run) -> bool:
+        return run == self._result
+
+    # One serializer writes a whole page of runs.
+    @cached_property
+    def _inputs(self) -> Inputs:
+        return Inputs(self.context["campaign"])
+
+    @cached_property
+    def _result(self) -> Run | None:
+        return results.result(self.context["campaign"])
 
     def to_representation(self, run: Run) -> dict[str, Any]:
         shown = super().to_representation(run)
@@ -95,16 +112,21 @@ def list_runs(call: Call) -> Page:
 
 @operation(Role.EDITOR, body=NewRun, returns=RunSerializer, status=202)
 def start_run(call: Call) -> Run:
-    """Queue a method on the votes as they stand."""
+    """Queue a trial of a method on the votes as they stand."""
     return runs.start(call.campaign, **call.body)
 
 
 @operation(Role.EDITOR, returns=QueuedRuns, status=202)
 def refresh_results(call: Call) -> dict[str, list[Run]]:
-    """Queue the standard methods and the diagnostics, without closing the campaign."""
-    if not call.campaign.votes.exists():
-        raise Conflict("There are no votes to analyse yet.")
-    return {"runs": runs.start_standard(call.campaign)}
+    """Queue the result, the standard methods and the diagnostics, without closing."""
+    return {"runs": runs.refresh(call.campaign)}
+
+
+@operation(Role.EDITOR, returns=RunSerializer)
+def choose_run(call: Call) -> Run:
+    """Make a run the campaign's result. Later refreshes keep its method and parameters."""
+    runs.choose(run := call.row(call.campaign.runs))
+    return run
 
 
 @operation(Role.EDITOR, body=SomeWorkers, returns=RunSerializer, status=202)

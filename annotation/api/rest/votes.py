@@ -34,6 +34,15 @@ class VoteSerializer(Shape):
     item_version = serializers.IntegerField(
         allow_null=True, help_text="The version of a studio's sketch that was seen."
     )
+    wording = serializers.SerializerMethodField(
+        help_text="The question as it then read. Null if LabelHub 0.1.0 stored the vote."
+    )
+
+    def get_wording(self, vote: dict[str, Any]) -> str | None:
+        position, campaign = vote["wording"], self.context["campaign"]
+        if position is not None and position > campaign.current_wording:
+            campaign.refresh_from_db()  # It was reworded during this call.
+        return None if position is None else campaign.wordings[position]
 
 
 class VoteFilter(Paging):
@@ -79,6 +88,6 @@ def _votes_after(call: Call, worker: int, item: int) -> list[Any]:
         votes = votes.filter(worker__in=list(voters.values_list("pk", flat=True)[: wanted + 1]))
     fields = [
         *("item_id", "worker_id", "label", "created_at", "seconds"),
-        *("labels_were_swapped", "item_version"),
+        *("labels_were_swapped", "item_version", "wording"),
     ]
     return list(votes.order_by("worker_id", "item_id").values(*fields, **NAMES)[:wanted])

@@ -118,6 +118,7 @@ def _stage(attempt: Attempt[Import], plan: Plan) -> None:
                 "item_id": item_ids.to_numpy()[places(item_ids.index, votes["task"])],
                 "worker_id": worker_ids.to_numpy()[places(worker_ids.index, votes["worker"])],
                 "label": votes["label"].array,
+                "wording": job.campaign.current_wording,
             }
         )
         _insert(attempt, Vote, _in_tiles(rows), 0.3, 0.8)
@@ -154,9 +155,7 @@ def _publish(attempt: Attempt[Import], plan: Plan) -> None:
         attempt.update(is_published=True, summary=plan.summary())
         campaign.item_columns = list(dict.fromkeys(campaign.item_columns + plan.item_columns))
         campaign.save(update_fields=["item_columns"])
-        tallies.add(
-            campaign, item_count=len(plan.new_items), votes_version=min(1, len(plan.new_votes))
-        )
+        tallies.add(campaign, item_count=len(plan.new_items))
 
 
 def _settle(attempt: Attempt[Import], plan: Plan) -> None:
@@ -175,10 +174,6 @@ def _settle(attempt: Attempt[Import], plan: Plan) -> None:
         for batch in bulk.batches(ids.sort_values("id"), _SETTLED_ROWS * 2):
             with _step(attempt) as campaign:
                 _give_targets(campaign, job, batch["id"])
-    given = [table.filter(like="gold") for table in (plan.new_items, plan.item_changes)]
-    if is_retry or any(table.notna().any(axis=None) for table in given):
-        with _step(attempt) as campaign:
-            tallies.add(campaign, gold_version=1)
 
 
 def _recount(attempt: Attempt[Import], votes: pd.DataFrame) -> None:

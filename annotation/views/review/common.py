@@ -1,6 +1,5 @@
-"""What the review pages share: reading a request, paging, and saying how fresh results are."""
+"""What the review pages share: reading a request, and paging."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -8,49 +7,25 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest
 
 from annotation.errors import InputError
-from annotation.models import Campaign, Job, Run, Worker
-from annotation.queries import health, results
+from annotation.models import Campaign, Run, Worker
+from annotation.queries import results
 from annotation.queries.access import Role
 from annotation.views.base import CampaignRequest
 
 PAGE_SIZE = 25
 
 
-@dataclass(frozen=True)
-class Freshness:
-    """Whether what a page shows is being computed, has failed, or is out of date."""
-
-    run: Run | None
-    active: list[Run]
-    waiting_reason: str
-    changed: list[str]
-    failed: Run | None
+def shown_run(request: CampaignRequest) -> Run | None:
+    """Return the run that the address names, by `run` or `method`, or else the result."""
+    if method := request.GET.get("method"):
+        return results.labels_run(request.campaign, method)
+    return run_asked_for(request, "run") or results.result(request.campaign)
 
 
-def freshness(campaign: Campaign, shown: Run | None) -> Freshness:
-    runs = campaign.runs.filter(kind__in=[Run.Kind.LABELS, Run.Kind.DIAGNOSTICS])
-    active = list(runs.filter(state__in=Job.ACTIVE))
-    if shown:
-        runs = runs.filter(kind=shown.kind, method=shown.method, pk__gt=shown.pk)
-    newest = runs.first()
-    return Freshness(
-        run=shown,
-        active=active,
-        waiting_reason=why_waiting(active),
-        changed=results.stale_because(campaign, shown) if shown else [],
-        failed=newest if newest and newest.state == Job.State.FAILED else None,
-    )
-
-
-def why_waiting(runs: list[Run]) -> str:
-    return health.waiting_reason([run for run in runs if run.state == Job.State.QUEUED])
-
-
-def shown_run(campaign: Campaign, latest: dict[str, Run], method: str = "") -> Run | None:
-    """Pick from `results.latest_runs`: the method asked for, the recommended one, or any."""
-    if method:
-        return latest.get(method) or results.latest_run(campaign, method)
-    return latest.get(campaign.recommended_method) or next(iter(latest.values()), None)
+def run_asked_for(request: CampaignRequest, name: str) -> Run | None:
+    if not (text := request.GET.get(name)):
+        return None
+    return results.labels_run(request.campaign, pk=whole_number(text, "A run"))
 
 
 def choices(request: HttpRequest, sort: str) -> dict[str, Any]:

@@ -5,12 +5,13 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from annotation.models import Campaign, Run
+from annotation.models import Campaign, Result, Run
 from annotation.queries import comparison, results, votes, workers
 from annotation.queries.access import Role
 from annotation.services import runs
 from annotation.views.base import CampaignRequest, campaign_page, page
 from annotation.views.review import common, decisions
+from annotation.views.review.freshness import freshness, why_waiting
 
 RUNS_OFFERED = 50
 WORKERS_NAMED = 20
@@ -18,27 +19,35 @@ WORKERS_NAMED = 20
 
 @campaign_page(get=Role.VIEWER)
 def compare(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    latest = results.latest_runs(campaign)
-    usual = common.shown_run(campaign, latest)
-    if usual is None:
-        return page(request, "annotation/review/compare.html")
-    before = _run_asked_for(request, "before") or latest.get("majority", usual)
-    after = _run_asked_for(request, "after") or usual
-    offered = {*comparison.labelling_runs(campaign)[:RUNS_OFFERED], *latest.values(), before, after}
+    by_method, result = results.runs_by_method(campaign), results.result(campaign)
+    before, after = (common.run_asked_for(request, name) for name in ("before", "after"))
+    if before and not after:
+        # An earlier run or a trial is set against the one that pages show for its method.
+        after = by_method[before.method] if by_method[before.method] != before else None
+    if (after := after or result) is None:
+        return page(request, "annotation/review/compare.html", freshness=freshness(campaign, None))
+    before = before or by_method.get("majority", after)
+    offered = {*campaign.runs.labelled()[:RUNS_OFFERED], *by_method.values(), before, after}
     return page(
         request,
         "annotation/review/compare.html",
         before=before,
         after=after,
+        choosable=[
+            run for run in dict.fromkeys([before, after]) if run != result and run.uses_gold
+        ],
         offered=sorted(offered, key=lambda run: -run.pk),
-        stale=[run for run in {before, after} if results.stale_because(campaign, run)],
+        freshness=freshness(campaign, None, [before, after]),
         **_changes(request, comparison.compare(campaign, before, after)),
     )
 
 
 @campaign_page(post=Role.EDITOR)
 def start_what_if(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    if only := request.POST.get("everyone"):
+    if text := request.POST.get("like"):
+        earlier = get_object_or_404(campaign.runs, pk=common.whole_number(text, "A run"))
+        ids = earlier.without_workers
+    elif only := request.POST.get("everyone"):
         table = workers.worker_table(campaign, identified=True)
         ids = workers.select(table, only=only, search=request.POST.get("search", "")).index.tolist()
     else:
@@ -53,11 +62,12 @@ def what_if(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpRespon
         return decisions.exclude_workers(request, preview.without_workers)
     named = campaign.workers.filter(pk__in=preview.without_workers[:WORKERS_NAMED]).order_by("pk")
     context: dict[str, Any] = {}
-    if preview.state == Run.State.SUCCEEDED:
-        baseline = comparison.baseline_of(campaign, preview)
-        context = _changes(request, comparison.compare(campaign, baseline, preview)) | {
-            "votes_lost": baseline.summary["votes"] - preview.summary["votes"],
-            "is_stale": any(results.stale_because(campaign, run) for run in (baseline, preview)),
+    # Some that 0.1.0 stored have no labels on the same votes to compare with.
+    if Result.objects.filter(run=preview, baseline__isnull=False).exists():
+        change = comparison.what_if(campaign, preview)
+        context = _changes(request, change) | {
+            "votes_lost": change.before.votes - change.after.votes,
+            "baseline": next(iter(comparison.twins(preview, preview.fingerprint)), None),
         }
     return page(
         request,
@@ -66,15 +76,10 @@ def what_if(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpRespon
         named=[(worker.pk, common.name_of(request, worker)) for worker in named],
         unnamed=max(len(preview.without_workers) - WORKERS_NAMED, 0),
         is_done=set(preview.without_workers) <= set(votes.excluded_workers(campaign)),
-        waiting_reason=common.why_waiting([preview]),
+        waiting_reason=why_waiting([preview]),
+        changed=results.stale_because(campaign, preview),
         **context,
     )
-
-
-def _run_asked_for(request: CampaignRequest, name: str) -> Run | None:
-    if not (text := request.GET.get(name)):
-        return None
-    return comparison.labelling_run(request.campaign, common.whole_number(text, "A run"))
 
 
 def _changes(request: CampaignRequest, change: comparison.Comparison) -> dict[str, Any]:

@@ -8,38 +8,47 @@ import aggregation
 from annotation.models import Campaign, Run
 from annotation.queries import comparison, labels, progress, results
 from annotation.queries.access import Role
+from annotation.queries.votes import NO_LABEL
 from annotation.views.base import CampaignRequest, campaign_page, page
 from annotation.views.review import common
+from annotation.views.review.freshness import freshness
 
 EXAMPLES = 3
 
 
 @campaign_page(get=Role.VIEWER)
 def overview(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    run = common.shown_run(campaign, results.latest_runs(campaign))
+    run = results.result(campaign)
+    diagnostics = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
     return page(
         request,
         "annotation/review/overview.html",
         progress=progress.progress(campaign),
         steps=progress.drop_off(campaign),
-        freshness=common.freshness(campaign, run),
+        freshness=freshness(campaign, run, [diagnostics] if run else []),
         recommended=aggregation.METHODS[campaign.recommended_method],
-        **_findings(campaign, run) if run else {},
+        **_findings(campaign, run, diagnostics) if run else {},
     )
 
 
-def _findings(campaign: Campaign, run: Run) -> dict[str, Any]:
+def _findings(campaign: Campaign, run: Run, diagnostics: Run | None) -> dict[str, Any]:
     table = labels.run_labels(run)
-    diagnostics = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
     verdicts = results.worker_results(diagnostics)["verdict"] if diagnostics else None
-    change = comparison.against_majority(campaign, table)
-    surest = change.flips.nlargest(EXAMPLES, "after_probability")
+    # The owner's own checks are not the method's doing.
+    checked = table[table["checked"]]
+    change = comparison.against_majority(campaign, table[~table["checked"]])
+    flipped = change.flips[(change.flips[["before", "after"]] != NO_LABEL).all(axis="columns")]
+    surest = flipped.nlargest(EXAMPLES, "after_probability")
     return {
         "run": run,
         "change": change,
+        "method": aggregation.METHODS[run.method],
+        "checked": len(checked),
+        "checked_against_majority": int((checked["label"] == 1 - checked["majority"]).sum()),
         "examples": common.with_items(campaign, surest.assign(pk=surest.index).to_dict("records")),
         "uncertain": int(labels.is_uncertain(table).sum()),
         "confident": labels.CONFIDENT,
+        "diagnostics": diagnostics,
         "crowd": diagnostics.summary if diagnostics else None,
         "flagged": 0 if verdicts is None else int((verdicts != "").sum()),
     }

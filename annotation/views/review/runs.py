@@ -1,8 +1,10 @@
 """Following, starting, cancelling and retrying runs, and the evaluation's report."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
@@ -13,9 +15,12 @@ from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Campaign, Job, Run
 from annotation.queries import results
 from annotation.queries.access import Role
+from annotation.queries.inputs import Inputs
 from annotation.services import jobs, runs
+from annotation.templatetags.labelhub_review import run_name
 from annotation.views.base import CampaignRequest, back, campaign_page, page
 from annotation.views.review import common
+from annotation.views.review.freshness import freshness, why_waiting
 
 
 class RunForm(forms.Form):
@@ -23,7 +28,11 @@ class RunForm(forms.Form):
 
     def __init__(self, campaign: Campaign, method: str, data: Any) -> None:
         super().__init__(data)
-        self.parameters = aggregation.METHODS[method].parameters()
+        usual = runs.USUAL_PARAMETERS.get(method, {})
+        self.parameters = {
+            name: replace(parameter, default=usual.get(name, parameter.default))
+            for name, parameter in aggregation.METHODS[method].parameters().items()
+        }
         for name, parameter in self.parameters.items():
             self.fields[name] = _field(campaign, name, parameter)
         self.fields["uses_gold"] = forms.BooleanField(
@@ -34,7 +43,7 @@ class RunForm(forms.Form):
         )
 
     def chosen_parameters(self) -> dict[str, Any]:
-        """Return the values that are not the method's defaults."""
+        """Return the values that are not the usual ones."""
         return {
             name: self.cleaned_data[name]
             for name, parameter in self.parameters.items()
@@ -45,23 +54,24 @@ class RunForm(forms.Form):
 @campaign_page(get=Role.VIEWER)
 def run_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
     active = list(campaign.runs.filter(state__in=Job.ACTIVE))
-    latest = results.latest_runs(campaign)
     shown = common.page_of(request, campaign.runs.defer("excluded_workers"))
+    inputs, result = Inputs(campaign), results.result(campaign)
+    diagnostics = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
     return page(
         request,
         "annotation/review/runs.html",
         page=shown,
-        rows=[(run, results.stale_because(campaign, run)) for run in shown],
-        current=list(latest.values()),
+        rows=[(run, inputs.stale_because(run)) for run in shown],
+        freshness=freshness(campaign, result, [diagnostics]),
         is_working=bool(active),
-        waiting_reason=common.why_waiting(active),
+        waiting_reason=why_waiting(active),
         methods=aggregation.METHODS.values(),
     )
 
 
 @campaign_page(get=Role.EDITOR, post=Role.EDITOR)
 def new_run(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    method = request.GET.get("method", campaign.recommended_method)
+    method = request.GET.get("method", campaign.result_method)
     if method not in aggregation.METHODS:
         raise NotFound(f"There is no method {method!r}.")
     form = RunForm(campaign, method, request.POST if request.method == "POST" else None)
@@ -81,14 +91,16 @@ def new_run(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
 
 @campaign_page(post=Role.EDITOR)
 def refresh(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    """Queue the standard runs, and the one that the page showed if it is not among them."""
-    _need_votes(campaign)
-    shown = None
-    if text := request.POST.get("run"):
-        shown = get_object_or_404(campaign.runs, pk=common.whole_number(text, "A run"))
-    runs.start_standard(campaign)
-    if shown and shown.kind == Run.Kind.LABELS and shown.method not in runs.STANDARD_METHODS:
-        runs.start(campaign, shown.method, shown.parameters, uses_gold=shown.uses_gold)
+    """Queue the standard runs, and any others that the page showed."""
+    shown = [common.whole_number(text, "A run") for text in request.POST.getlist("run")]
+    runs.refresh(campaign, also=list(campaign.runs.labelled().filter(pk__in=shown)))
+    return back(request)
+
+
+@campaign_page(post=Role.EDITOR)
+def choose(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpResponse:
+    runs.choose(run := get_object_or_404(campaign.runs, pk=pk))
+    messages.success(request, f"{run_name(run)} is now the result. Pages and exports use it.")
     return back(request)
 
 
@@ -115,12 +127,12 @@ def evaluation_report(request: CampaignRequest, campaign: Campaign) -> HttpRespo
         request,
         "annotation/review/evaluation.html",
         run=newest,
-        waiting_reason=common.why_waiting([newest] if newest else []),
+        waiting_reason=why_waiting([newest] if newest else []),
         report=report,
         tables=_score_tables(report.summary["scores"]) if report else [],
         changed=results.stale_because(campaign, report) if report else [],
         is_installed=evaluation.is_installed(),
-        has_labels=bool(results.latest_runs(campaign)),
+        has_labels=bool(results.runs_by_method(campaign)),
     )
 
 

@@ -10,6 +10,7 @@ from annotation.queries import conduct, labels, results, workers
 from annotation.queries.access import Role
 from annotation.views.base import CampaignRequest, campaign_page, page
 from annotation.views.review import charts, common
+from annotation.views.review.freshness import freshness
 
 
 @campaign_page(get=Role.VIEWER)
@@ -31,7 +32,7 @@ def worker_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
         groups=[] if hides_groups else _by_side(crowd.get("group_votes", [])),
         button_order=conduct.share_by_button_order(campaign),
         filters=workers.FILTERS,
-        freshness=common.freshness(campaign, diagnostics),
+        freshness=freshness(campaign, diagnostics),
         page=shown,
         rows=rows,
         **chosen,
@@ -42,11 +43,12 @@ def worker_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
 def worker_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpResponse:
     worker = get_object_or_404(campaign.workers, pk=pk)
     diagnostics = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
-    run = common.shown_run(campaign, results.latest_runs(campaign))
+    run = common.shown_run(request)
     habits = conduct.conduct_of(worker)
     shown = common.page_of(request, worker.votes.order_by("pk").values_list("pk", flat=True))
     answers = Vote.objects.filter(pk__in=list(shown)).select_related("item").order_by("pk")
-    outcome: Any = labels.columns_of([run], "label")[run.pk]["label"] if run else {}
+    items = [vote.item_id for vote in answers]
+    outcomes = labels.labels_by_run([run], items)[run.pk].to_dict("index") if run else {}
     return page(
         request,
         "annotation/review/worker.html",
@@ -60,9 +62,9 @@ def worker_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpRe
         checks=_attention_checks(campaign, worker),
         personal=_personal(campaign, worker) if common.sees_identities(request) else [],
         exclusion=worker.exclusions.filter(undone_at=None).first(),
-        freshness=common.freshness(campaign, diagnostics),
+        freshness=freshness(campaign, diagnostics, [run]),
         page=shown,
-        answers=[(vote, outcome.get(vote.item_id)) for vote in answers],
+        answers=[(vote, outcomes.get(vote.item_id)) for vote in answers],
     )
 
 

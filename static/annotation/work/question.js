@@ -11,7 +11,8 @@ const LONG_TEXT = 240;
 let hold;
 export const settled = () => hold;
 
-export async function question({ assignment, item, options }, signal) {
+export async function question({ assignment, question: wording, item, options }, signal) {
+  reword($("#question h1"), wording);
   $("#feedback").hidden = true;
   $("#choices").hidden = false;
   const buttons = offer($("#choices"), options);
@@ -30,6 +31,11 @@ export async function question({ assignment, item, options }, signal) {
   $("#item").replaceChildren(...parts);
   $("#item").scrollTop = 0;
   return answer(buttons, assignment, signal);
+}
+
+/** The vote records the wording that came with its item, which may be newer than the page's. */
+export function reword(heading, wording) {
+  if (wording && heading.textContent !== wording) heading.textContent = wording;
 }
 
 /** Show the labels. The buttons stay from item to item, and so does the focus. */

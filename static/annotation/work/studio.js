@@ -4,7 +4,7 @@ import { Refusal, call } from "./api.js";
 import { $, element, listening, message, notify, pressed, show, sleep } from "./dom.js";
 import { draw } from "./drawing.js";
 import { memory, remember } from "./memory.js";
-import { answer, offer } from "./question.js";
+import { answer, offer, reword } from "./question.js";
 import { paint } from "./sketch.js";
 
 const SAVE_MILLISECONDS = 600;
@@ -143,6 +143,7 @@ function paintPeek({ sketch, version, strokes }) {
 
 function showPeek(shown) {
   const isAsking = Boolean(shown.assignment);
+  reword($("#peek-question"), shown.question);
   paintPeek(shown);
   showPool();
   $("#peek-question").hidden = $("#peek-choices").hidden = !isAsking;

@@ -1,9 +1,10 @@
 import pytest
 from django.test import Client
 
-from annotation.models import Run, Worker
+from annotation.models import Exclusion, Run, Worker
 from annotation.services import campaigns
 from tests.support.factories import Voter, draft, finish_jobs, import_rows, opened
+from tests.support.review import exported
 
 pytestmark = pytest.mark.django_db
 
@@ -74,6 +75,35 @@ def test_enough_failed_checks_end_the_task():
     voter = Voter(opened(items=4, attention_checks=[CHECK], failures_to_exit=1))
     assert voter.answer_all("Factual")["outcome"] == "failed-checks"
     assert Worker.objects.get().answered == 2
+
+
+def test_the_votes_of_someone_stopped_by_the_checks_neither_count_nor_fill_slots():
+    campaign = opened(items=4, votes_per_item=1, attention_checks=[CHECK], failures_to_exit=1)
+    careless = Voter(campaign, "careless")
+    careless.answer_all("Factual")
+
+    exclusion = Exclusion.objects.get()
+    assert (str(exclusion.worker), exclusion.made_by) == ("careless", Exclusion.BY_RULE)
+    assert exclusion.reason.startswith("Failed 1 attention check,")
+    Voter(campaign, "careful").answer_all("Opinion")
+    finish_jobs()
+
+    campaign.refresh_from_db()
+    assert campaign.state == "closed"
+    assert exported(campaign)[["votes_Opinion", "votes_Factual"]].values.tolist() == [[1, 0]] * 4
+
+
+def test_a_vote_records_the_wording_that_came_with_its_item():
+    campaign = opened(question="Is it so?")
+    voter = Voter(campaign)
+    campaigns.update(campaign, question="Is it not so?")
+
+    assert voter.step["question"] == "Is it so?"
+    voter.answer()
+    assert voter.step["question"] == "Is it not so?"
+    voter.answer()
+
+    assert exported(campaign, "votes")["wording"].tolist() == ["Is it so?", "Is it not so?"]
 
 
 def test_option_order_is_balanced_fixed_and_recorded():

@@ -127,14 +127,11 @@ def test_hiding_ends_open_questions_and_leaves_the_votes_out_until_undone(campai
     item, voter, viewer = campaign.items.get(), Artist(campaign), Artist(campaign)
     voter.vote(item.pk)
     assignment = viewer.peek(item.pk).json()["assignment"]
-    campaign.refresh_from_db()
-    version = campaign.votes_version
     studio.set_hidden(item, True)
     assert viewer.post("answer", assignment=assignment, label="Yes").status_code == 409
     assert (len(votes.vote_table(campaign)), campaign.items.get(pk=item.pk).leases) == (0, 0)
     studio.set_hidden(item, False)
-    campaign.refresh_from_db()
-    assert (len(votes.vote_table(campaign)), campaign.votes_version) == (1, version + 2)
+    assert len(votes.vote_table(campaign)) == 1
 
 
 def test_a_large_pool_offers_workers_sketches_and_then_seeds_short_of_their_target(campaign):

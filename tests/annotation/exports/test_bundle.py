@@ -146,3 +146,38 @@ def test_the_card_keeps_text_as_text_and_names_nobody(unpack, load, owner):
     for path in filter(lambda path: path.is_file(), folder.rglob("*")):
         assert b"secret" not in path.read_bytes()
         assert campaign.key.encode() not in path.read_bytes()
+
+
+def test_the_card_gives_every_wording_with_its_answers(unpack):
+    campaign = factories.opened(3, question="Is it so?")
+    factories.Voter(campaign).answer_all()
+    campaigns.update(campaign, question="Is it not so?")
+    factories.import_votes(campaign, [("t0", "ann", "Opinion")])
+    campaigns.close(campaign)
+    factories.finish_jobs()
+
+    card = (unpack(campaign) / "README.md").read_text()
+
+    assert "The wording of the question was changed" in card
+    assert re.findall(r"as follows: (\d).\s+```text\n(.*)", card) == [
+        ("3", "Is it so?"),
+        ("1", "Is it not so?"),
+    ]
+    assert f"- Run: {campaign.runs.get(method='auto').pk}\n" in card
+
+
+def test_the_card_records_the_rule_on_attention_checks(unpack):
+    check = {"id": "c", "text": "Choose Opinion.", "label": "Opinion"}
+    campaign = factories.opened(4, attention_checks=[check], failures_to_exit=1)
+    for label in ("Factual", "Opinion"):
+        factories.Voter(campaign).answer_all(label)
+    campaigns.close(campaign)
+    factories.finish_jobs()
+
+    folder = unpack(campaign)
+
+    card = (folder / "README.md").read_text()
+    assert (
+        "end a worker's task: 1. Workers stopped for failed checks: 1, of whom excluded: 1" in card
+    )
+    assert pd.read_csv(folder / "left_out.csv")["label"].tolist() == ["Factual"] * 2

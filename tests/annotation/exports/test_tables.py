@@ -46,17 +46,17 @@ def test_labels_give_each_item_its_label_counts_and_status():
     campaign = factories.draft(5)
     factories.import_rows(campaign, "gold", [{"task": "t2", "label": "Opinion"}])
     factories.import_votes(campaign, VOTES)
-    runs.start(campaign, "majority")
+    run = runs.start(campaign, "majority").pk
     factories.finish_jobs()
 
     assert content(campaign, "labels", method="majority").decode().splitlines() == [
         "task,label,probability,probability_Opinion,probability_Factual,votes_Opinion,"
-        "votes_Factual,abstentions,status,method,stale,text,gold",
-        "t0,Factual,0.75,0.25,0.75,1,3,0,labelled,majority,false,Text 0,",
-        "t1,,0.5,0.5,0.5,1,1,0,tied,majority,false,Text 1,",
-        "t2,Opinion,1,1,0,0,1,0,checked,majority,false,Text 2,Opinion",
-        "t3,,,,,0,0,1,no votes,majority,false,Text 3,",
-        "t4,,,,,0,0,0,no votes,majority,false,Text 4,",
+        "votes_Factual,abstentions,status,method,stale,text,gold,run",
+        f"t0,Factual,0.75,0.25,0.75,1,3,0,labelled,majority,false,Text 0,,{run}",
+        f"t1,,0.5,0.5,0.5,1,1,0,tied,majority,false,Text 1,,{run}",
+        f"t2,Opinion,1,1,0,0,1,0,checked,majority,false,Text 2,Opinion,{run}",
+        f"t3,,,,,0,0,1,no votes,majority,false,Text 3,,{run}",
+        f"t4,,,,,0,0,0,no votes,majority,false,Text 4,,{run}",
     ]
 
 
@@ -71,13 +71,13 @@ def test_an_own_column_with_one_of_our_names_is_kept_beside_ours(table):
     labels = table(campaign, "labels", method="majority")
 
     assert labels.iloc[0][["label", "status"]].tolist() == ["Factual", "labelled"]
-    assert labels.iloc[0, -4:].to_dict() == {
+    assert labels.iloc[0, -5:-1].to_dict() == {
         "Label (file)": "a",
         "status (file)": "b",
         "status (file) (2)": "c",
         "source": "007",
     }
-    assert labels.iloc[1, -4:].tolist() == [""] * 4
+    assert labels.iloc[1, -5:-1].tolist() == [""] * 4
 
 
 @pytest.mark.parametrize("format", READERS)
@@ -99,9 +99,9 @@ def test_a_formula_stays_text_in_a_spreadsheet(table):
     campaigns.close(campaign)
     factories.finish_jobs()
 
-    assert table(campaign, "labels").iloc[0, -2:].to_dict() == {"text": "'=SUM(A1)", "'=x": "'@y"}
+    assert table(campaign, "labels").iloc[0, -3:-1].to_dict() == {"text": "'=SUM(A1)", "'=x": "'@y"}
     sheet = openpyxl.load_workbook(io.BytesIO(content(campaign, "labels", "xlsx"))).active
-    assert [(cell.value, cell.data_type) for cell in sheet[2][-2:]] == [
+    assert [(cell.value, cell.data_type) for cell in sheet[2][-3:-1]] == [
         ("=SUM(A1)", "s"),
         ("@y", "s"),
     ]
@@ -170,7 +170,7 @@ def test_workers_have_rates_and_dla_weights_before_any_results(table):
 
 def test_workers_have_diagnostics_or_one_methods_findings(table):
     campaign = factories.closed(VOTES)
-    fitted = results.worker_results(results.latest_run(campaign, "confirmation-bias"))
+    fitted = results.worker_results(results.labels_run(campaign, "confirmation-bias"))
 
     by_em = table(campaign, "workers", method="confirmation-bias")
     by_dla = table(campaign, "workers", method="dla")
@@ -222,7 +222,7 @@ def test_an_undone_exclusion_leaves_one_row_that_is_not_excluded(table, owner):
 
 def test_stale_labels_are_refused_unless_their_run_is_named(table):
     campaign = factories.closed(VOTES, slug="pilot")
-    run = results.latest_run(campaign)
+    run = results.labels_run(campaign)
     campaigns.open(campaign)
     factories.import_votes(campaign, [("t1", "cyd", "Opinion")])
 
@@ -230,9 +230,14 @@ def test_stale_labels_are_refused_unless_their_run_is_named(table):
         exports.export(campaign, "labels")
     with pytest.raises(Conflict, match="could not reproduce"):
         exports.export(campaign, "bundle", run=run)
-    assert exports.export(campaign, "labels", run=run).file_name == "pilot-labels-auto-stale.csv"
+    assert (
+        exports.export(campaign, "labels", run=run).file_name
+        == f"pilot-labels-auto-run{run.pk}-stale.csv"
+    )
     assert set(table(campaign, "labels", run=run)["stale"]) == {"true"}
-    assert set(table(campaign, "workers")["stale"]) == {"true"}
+    with pytest.raises(Conflict, match="diagnostics results are stale"):
+        exports.export(campaign, "workers")
+    assert set(table(campaign, "workers", stale=True)["stale"]) == {"true"}
 
 
 @pytest.mark.parametrize("what", ["labels", "votes", "workers"])
@@ -255,7 +260,7 @@ def test_refusals_come_before_the_first_byte():
         exports.export(campaign, "pay")
     with pytest.raises(NotFound, match="no results for 'glad'"):
         exports.export(campaign, "labels", method="glad")
-    for run in (results.latest_run(other), campaign.runs.get(kind="diagnostics")):
+    for run in (results.labels_run(other), campaign.runs.get(kind="diagnostics")):
         with pytest.raises(InputError, match="no labels to export"):
             exports.export(campaign, "labels", run=run)
 

@@ -24,7 +24,7 @@ class Killed(BaseException):
 
 
 def everything():
-    campaigns = Campaign.objects.values_list("item_count", "votes_version", "gold_version")
+    campaigns = Campaign.objects.values_list("item_count")
     return [
         list(campaigns),
         *(list(m.with_staged.order_by("pk").values()) for m in (Item, Worker, Vote)),

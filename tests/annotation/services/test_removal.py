@@ -36,7 +36,7 @@ def test_erasing_takes_the_votes_out_of_counts_and_results():
     assert tallies(campaign.items) == [(1, 0, 0), (0, 0, 0)]
     assert not campaign.runs.filter(pk__in=old_runs).exists()
     factories.finish_jobs()
-    assert results.item_results(results.latest_run(campaign, "majority"))["label"].tolist() == [0]
+    assert results.item_results(results.labels_run(campaign, "majority"))["label"].tolist() == [0]
     with pytest.raises(NotFound):
         removal.erase_worker(ann)
 

@@ -18,7 +18,7 @@ TIED = [("t", f"w{number}", ["Factual", "Opinion"][number % 2]) for number in ra
 
 
 def by_task(campaign, method):
-    table = results.item_results(results.latest_run(campaign, method))
+    table = results.item_results(results.labels_run(campaign, method))
     return table.rename(index=dict(campaign.items.values_list("pk", "task")))
 
 
@@ -37,7 +37,9 @@ def test_stored_results_are_the_librarys():
     votes = simulate(items=40, workers=12, seed=1).votes.astype(str)
     campaign = closed(votes, preferred_label="Factual")
     for method in runs.STANDARD_METHODS:
-        model = runs.estimator_for(campaign, method, {}).fit(votes)
+        model = runs.estimator_for(campaign, method, runs.USUAL_PARAMETERS.get(method, {})).fit(
+            votes
+        )
         stored = by_task(campaign, method).loc[model.probas_.index, "second_probability"]
         assert stored.tolist() == pytest.approx(model.probas_["Factual"].tolist(), abs=1e-6)
 
@@ -72,7 +74,7 @@ def test_held_out_gold_is_never_given_to_a_run():
     campaign = closed([(task, "w", "Factual") for task in ("given", "held")])
     import_rows(campaign, "gold", [{"task": "given", "label": "Opinion"}])
     import_rows(campaign, "gold", [{"task": "held", "label": "Opinion"}], hold_out=True)
-    assert results.stale_because(campaign, results.latest_run(campaign)) == ["gold"]
+    assert results.stale_because(campaign, results.labels_run(campaign)) == ["gold"]
 
     runs.start(campaign, "majority")
     finish_jobs()
@@ -86,7 +88,7 @@ def test_held_out_gold_is_never_given_to_a_run():
 
 def test_a_new_vote_makes_results_stale():
     campaign = closed(TIED)
-    run = results.latest_run(campaign)
+    run = results.labels_run(campaign)
     assert results.stale_because(campaign, run) == []
     campaigns.open(campaign)
     Voter(campaign).answer()

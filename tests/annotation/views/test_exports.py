@@ -18,8 +18,11 @@ def campaign(owner):
 def test_a_download_is_named_for_what_it_holds(campaign, owner_client):
     response = owner_client.get(DOWNLOAD, {"what": "labels", "method": "dla", "format": "jsonl"})
 
-    assert response["Content-Disposition"] == 'attachment; filename="pilot-labels-dla.jsonl"'
-    assert response.getvalue().startswith(b'{"task":"t0","label":"Factual","probability":1.0,')
+    run = campaign.runs.get(method="dla").pk
+    assert response["Content-Disposition"].endswith(f'="pilot-labels-dla-run{run}.jsonl"')
+    content = response.getvalue()
+    assert content.startswith(b'{"task":"t0","label":"Factual","probability":1.0,')
+    assert content.count(b'"run":%d' % run) == 2
 
 
 def test_only_editors_may_identify_workers(campaign, owner_client):
@@ -37,9 +40,14 @@ def test_stale_labels_need_a_tick(campaign, owner_client):
     campaigns.open(campaign)
     factories.import_votes(campaign, [("t0", "bob", "Opinion")])
 
-    assertContains(owner_client.get(PAGE), "Some results are stale: the votes changed")
+    assertContains(owner_client.get(PAGE), "The votes changed")
     assertContains(owner_client.get(DOWNLOAD, {"what": "labels"}), "stale", status_code=400)
-    response = owner_client.get(DOWNLOAD, {"what": "labels", "stale": "on"})
+    run = campaign.runs.get(method="auto").pk
+    for asked in ({"what": "labels", "run": run}, {"what": "workers"}):
+        assertContains(owner_client.get(DOWNLOAD, asked), "results are stale", status_code=400)
+    response = owner_client.get(DOWNLOAD, {"what": "workers", "stale": "on"})
+    assert response["Content-Disposition"].endswith('-stale.csv"')
+    response = owner_client.get(DOWNLOAD, {"what": "labels", "run": run, "stale": "on"})
     assert response["Content-Disposition"].endswith('-stale.csv"')
     assertContains(response, ",auto,true,", count=2)
 

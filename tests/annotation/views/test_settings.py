@@ -6,6 +6,7 @@ from django.urls import reverse
 from pytest_django.asserts import assertContains
 
 from annotation.models import Campaign
+from annotation.services import campaigns
 from tests.support import factories
 
 SETTINGS = reverse("annotation:settings", args=["pilot"])
@@ -57,6 +58,9 @@ def test_a_deadline_is_read_and_shown_in_the_chosen_zone(campaign, owner_client)
     response = owner_client.get(SETTINGS)
     assertContains(response, 'value="2099-07-01T09:00"')
     assertContains(response, '<option value="Asia/Tokyo" selected>')
+    campaigns.open(campaign)
+    elsewhere = factories.sign_in(Client(), campaign.owner)
+    assertContains(elsewhere.get(campaign.get_absolute_url()), "1 July 2099, 09:00 JST")
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_a_method_that_has_not_run_on_a_closed_campaign_is_computed():
 
 def test_stale_labels_are_computed_again_unless_their_run_is_named():
     campaign = factories.closed(VOTES)
-    old = results.latest_run(campaign, "majority")
+    old = results.labels_run(campaign, "majority")
     campaigns.open(campaign)
     factories.import_votes(campaign, [("t0", "bob", "Opinion"), ("t0", "cyd", "Opinion")])
 
@@ -63,3 +63,25 @@ def test_a_refusal_leaves_an_existing_file_alone(tmp_path):
     with pytest.raises(InputError, match="no results yet"):
         export(factories.opened(), "-o", path)
     assert path.read_text() == "earlier"
+
+
+def test_a_trial_is_exported_once_it_is_chosen_and_then_kept_up_to_date():
+    campaign = factories.closed(VOTES)
+
+    def command(*words):
+        words = ["campaign", words[0], campaign.slug, *words[1:]]
+        return CliRunner().invoke(app, words, catch_exceptions=False)
+
+    said = command("run", "--method", "mace", "--param", "n_iter=4", "--wait").stderr
+    assert export(campaign).stdout.count(",auto,false,") == 2
+    command("choose", said.split()[-1])
+    assert export(campaign).stdout.count(",mace,false,") == 2
+
+    campaigns.open(campaign)
+    factories.import_votes(campaign, [("t0", "bob", "Opinion")])
+    assert export(campaign).stdout.count(",mace,false,") == 2
+    command("refresh", "--wait")
+    assert (
+        list(campaign.runs.filter(method="mace").values_list("parameters", "state"))
+        == [({"n_iter": 4}, "succeeded")] * 3
+    )

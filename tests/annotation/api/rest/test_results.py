@@ -158,8 +158,40 @@ def test_exports_are_downloads_whatever_the_client_accepts(api):
         return response["Content-Disposition"], io.BytesIO(response.getvalue())
 
     name, file = download("method=majority")
-    assert name == 'attachment; filename="study-labels-majority.csv"'
+    run = api.id_of(STUDY + "runs/?method=majority")
+    assert name == f'attachment; filename="study-labels-majority-run{run}.csv"'
     assert pd.read_csv(file)["label"].fillna("").tolist() == ["", "Factual", "Opinion", "Factual"]
     votes = pd.read_parquet(download("what=votes&format=parquet&identify=true")[1])
     assert set(votes["worker"]) == {"ann", "bob", "cy-outside-id", "dee"}
     assert "README.md" in zipfile.ZipFile(download("what=bundle")[1]).namelist()
+
+
+def test_a_trial_becomes_the_result_when_it_is_chosen(api):
+    first = api.get(STUDY)["result"]
+    body = {"method": "auto", "parameters": {"n_iter": 2}}
+    queued = api.post(STUDY + "runs/", body, 202)
+    api.post(f"{STUDY}runs/{queued['id']}/choose/", status=409)
+    trial = finished(api, queued)
+    assert (trial["is_trial"], trial["is_result"]) == (True, False)
+    assert api.get(STUDY + "labels/")["run"]["id"] == first
+    assert api.get(STUDY + "labels/?method=auto")["run"]["id"] == trial["id"]
+
+    chosen = api.post(f"{STUDY}runs/{trial['id']}/choose/")
+
+    assert (chosen["is_trial"], chosen["is_result"]) == (False, True)
+    assert api.get(STUDY)["result"] == api.get(STUDY + "labels/")["run"]["id"] == trial["id"]
+
+
+def test_an_items_label_is_explained_in_pages_of_answers(api):
+    path = f"{STUDY}items/{api.id_of(STUDY + 'items/?task=t1')}/explanation/?method=majority"
+
+    found = api.get(path)
+
+    assert (found["label"], found["probabilities"]) == ("Factual", [0, 1])
+    assert found["sum"] == {
+        "is_log": False,
+        "parts": [{"name": "vote", "title": "The votes", "amounts": [0, 3]}],
+        "scores": [0, 3],
+    }
+    answers = [(row["label"], row["weight"]) for row in api.every(path + "&limit=3")]
+    assert answers == [("Factual", 1)] * 3 + [(None, None)]

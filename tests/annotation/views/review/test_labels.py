@@ -1,8 +1,13 @@
+import numpy as np
 import pytest
+from scipy.special import softmax
 
-from annotation.services import curation
+import aggregation
+from annotation.models import ExplanationChunk
+from annotation.queries import explanation, labels, results
+from annotation.services import curation, explaining, runs
 from annotation.views.review import common
-from tests.support import factories
+from tests.support import factories, review
 from tests.support.review import item, tasks_on, text_of, url, votes_of, worker
 
 
@@ -16,7 +21,7 @@ def test_labels_stand_beside_the_majoritys(pilot, owner_client):
     assert "t0 Text 0 Opinion 58% Factual 1 : 2" in text
     assert "t1 Text 1 Factual 100% Same 0 : 3" in text
     assert "t6 Text 6 Tie 50% Same 1 : 1" in text
-    assert "t7 Text 7 Not in these results 0 : 0" in text
+    assert "t7 Text 7 No votes \N{EN DASH} No votes 0 : 0" in text
 
 
 def test_filters_sorts_and_search(pilot, owner_client):
@@ -25,6 +30,8 @@ def test_filters_sorts_and_search(pilot, owner_client):
         (("only", "ties"), ("method", "majority")): "t5 t6",
         (("only", "low-confidence"),): "t0 t6",
         (("only", "differs"),): "t0 t5",
+        (("only", "flipped"),): "t0",
+        (("only", "settled"),): "t5",
         (("only", "first"),): "t0 t4 t5",
         (("only", "second"), ("sort", "-item")): "t3 t2 t1",
         (("only", "first"), ("sort", "probability")): "t0 t5 t4",
@@ -83,9 +90,9 @@ def test_an_item_shows_every_vote_with_its_weight(pilot, owner_client):
     text = text_of(owner_client.get(url(pilot, "item", item(pilot, "t0"))))
 
     assert "cat Opinion 0.50 bob Factual 0.20 ann Factual 0.17" in text
-    assert "Opinion 1 vote with a total weight of 0.50" in text
-    assert "Factual 2 votes with a total weight of 0.37" in text
-    assert "Majority vote Factual 67%" in text
+    assert "The votes 0.50 0.37 Score 0.50 0.37 Share of the scores 58% 42%" in text
+    assert "Opinion 1 vote counted Factual 2 votes counted" in text
+    assert f"Majority vote #{results.labels_run(pilot, 'majority').pk} Factual 67%" in text
 
 
 def test_abstentions_and_excluded_votes_weigh_nothing(pilot, owner, owner_client):
@@ -94,9 +101,84 @@ def test_abstentions_and_excluded_votes_weigh_nothing(pilot, owner, owner_client
 
     text = text_of(owner_client.get(url(pilot, "item", item(pilot, "t5"))))
 
-    assert "bob I don't know \N{EN DASH} cat Excluded Opinion \N{EN DASH}" in text
-    assert "Opinion 0 votes with a total weight of 0.00, and 1 not counted" in text
+    assert "bob I don't know \N{EN DASH} cat Excluded Opinion Not counted" in text
+    assert "Opinion 0 votes counted" in text
 
 
 def test_an_item_without_votes_says_so(pilot, owner_client):
     assert "Nobody has voted" in text_of(owner_client.get(url(pilot, "item", item(pilot, "t7"))))
+
+
+def test_every_methods_parts_add_up_to_its_probabilities(owner, monkeypatch):
+    monkeypatch.setattr(explaining, "CHUNK_ROWS", 20)
+    campaign, _ = review.simulated(owner, items=12, accuracy=(0.55, 0.8), abstention_rate=0.1)
+    started = [runs.start(campaign, method) for method in aggregation.METHODS]
+    factories.finish_jobs()
+
+    for run in started:
+        assert run.explanations.count() > 1
+        table = labels.run_labels(run)
+        for one in campaign.items.all():
+            found = explanation.explain(one, run)
+            scores = np.array(found.scores)
+            shares = softmax(scores) if found.is_log else scores / scores.sum()
+            assert shares[1] == pytest.approx(table["second_probability"][one.pk]), run.method
+            assert len(found.votes) == table["votes"][one.pk]
+
+
+def test_a_page_lists_what_counts_beside_the_votes(owner, owner_client):
+    campaign = factories.closed(votes_of({"ann": "FFFFFO", "bob": "FFFFOO"}), owner=owner)
+
+    response = owner_client.get(url(campaign, "item", item(campaign, "t4")))
+
+    found = response.context["explanation"]
+    assert [part.name for part in found.parts][:2] == ["vote", "prior"]
+    first, second = found.scores
+    assert "How common each label is overall" in text_of(response)
+    assert f"Score {first:z.2f} {second:z.2f} Probability" in text_of(response)
+
+
+def test_a_run_that_kept_no_parts_shows_none(pilot, owner_client):
+    ExplanationChunk.objects.all().delete()
+
+    text = text_of(owner_client.get(url(pilot, "item", item(pilot, "t0"))))
+
+    assert "did not keep what each vote weighed" in text
+    assert "Worker Vote ann Factual bob Factual cat Opinion" in text
+    assert "Score" not in text
+
+
+def test_an_item_with_only_abstentions_has_no_votes_everywhere(owner, owner_client):
+    campaign = factories.closed(votes_of({"ann": "F?", "bob": "O?"}), owner=owner)
+    skipped = url(campaign, "item", item(campaign, "t1"))
+
+    assert "Label No votes" in text_of(owner_client.get(skipped))
+    assert "Tie" not in text_of(owner_client.get(skipped))
+    assert "t1 No votes" in text_of(owner_client.get(url(campaign, "labels")))
+    assert listed(owner_client, campaign, only="ties") == "t0"
+    assert results.result(campaign).summary["ties"] == 1
+
+
+def test_stale_runs_beside_the_result_are_marked_and_refreshed_with_it(pilot, owner_client):
+    trial = runs.start(pilot, "mace")
+    factories.finish_jobs()
+    curation.set_gold(item(pilot, "t1"), "Factual")
+    factories.finish_jobs()
+    pages = [url(pilot, "item", item(pilot, "t0")), url(pilot, "labels") + "?only=methods-disagree"]
+
+    assert f"MACE #{trial.pk} Trial Out of date" in text_of(owner_client.get(pages[0]))
+    assert f"mace #{trial.pk} Out of date" in text_of(owner_client.get(pages[1]))
+    review.press_refresh(owner_client, pilot, pages[0])
+    assert not any("ut of date" in text_of(owner_client.get(page)) for page in pages)
+
+
+def test_counts_and_dla_weights_agree_between_pages_and_exports(pilot, owner, owner_client):
+    curation.exclude(pilot, [worker(pilot, "cat").pk], "A test", owner)
+    factories.finish_jobs()
+
+    assert "t1 Text 1 Factual 100% Same 0 : 2" in text_of(owner_client.get(url(pilot, "labels")))
+    text = text_of(owner_client.get(url(pilot, "worker", worker(pilot, "cat"))))
+    assert "t1 Text 1 Factual Same 0 : 2" in text
+    assert "Opinion 50% DLA weight 0.50" in text
+    exported = review.exported(pilot, "workers", identify=True).set_index("worker")
+    assert exported.loc["cat", "dla_weight_Opinion"] == 0.5

@@ -4,7 +4,8 @@ import pytest
 from django.utils import timezone
 
 from annotation.models import Run
-from annotation.services import campaigns, curation
+from annotation.queries import results
+from annotation.services import campaigns, curation, jobs
 from tests.support import factories
 from tests.support.factories import Voter
 from tests.support.review import item, text_of, url, votes_of, worker
@@ -20,7 +21,9 @@ def test_it_says_what_debiasing_changed_and_why_the_method(pilot, owner_client):
     assert "2 of 7 items came out differently from majority vote: 1 flipped" in text
     assert "1 tie was settled" in text
     assert "Majority vote 1 4 2 Debiased Label Aggregation 3 3 1" in text
-    assert "t5 Text 5 No label Opinion 75% t0 Text 0 Factual 67% Opinion 58%" in text
+    assert "t0 Text 0 Factual 67% Opinion 58%" in text
+    assert "Text 5" not in text, "A settled tie is not among the flips"
+    assert f"The result is Debiased Label Aggregation #{results.result(pilot).pk}." in text
     assert "Recommended method: Debiased Label Aggregation" in text
     assert "2 items are tied or less than 70% sure" in text
     assert "Votes 19" in text
@@ -85,9 +88,11 @@ def test_stale_results_name_the_cause_until_they_are_refreshed(cause, pilot, own
     else:
         curation.exclude(pilot, [worker(pilot, "cat").pk], "A test", owner)
     notice = f"out of date. The {cause} changed"
-    pages = [url(pilot, "overview"), url(pilot, "labels"), url(pilot, "item", item(pilot, "t0"))]
+    pages = [url(pilot, name) for name in ("overview", "labels", "runs", "export")]
+    pages.append(url(pilot, "item", item(pilot, "t0")))
 
     assert all(notice in text_of(owner_client.get(page)) for page in pages)
+    assert all("Refresh results" in owner_client.get(page).text for page in pages)
     owner_client.post(url(pilot, "refresh"))
     assert "from before the latest changes" in overview(owner_client, pilot)
     factories.finish_jobs()
@@ -101,3 +106,28 @@ def test_results_that_wait_for_a_celery_worker_say_so(owner, owner_client):
 
     for name in ("overview", "labels", "workers", "runs"):
         assert "No Celery worker is running" in text_of(owner_client.get(url(campaign, name)))
+
+
+def test_the_owners_checks_are_not_counted_as_debiasing(pilot, owner_client):
+    curation.set_gold(item(pilot, "t1"), "Opinion")
+    curation.set_gold(item(pilot, "t2"), "Factual")
+    factories.finish_jobs()
+
+    response = owner_client.get(url(pilot, "overview"))
+
+    assert "2 of 5 unchecked items came out differently" in text_of(response)
+    assert "2 checked items took their gold label, 1 against the majority" in text_of(response)
+    assert [row["item"].task for row in response.context["examples"]] == ["t0"]
+
+
+def test_no_other_run_stands_in_for_a_cancelled_result(owner, owner_client):
+    campaign = factories.draft(owner=owner)
+    factories.import_votes(campaign, votes_of({"ann": "FO", "bob": "FO"}))
+    jobs.cancel(campaigns.close(campaign)[0])
+    factories.finish_jobs()
+
+    for name in ("overview", "labels", "compare", "runs", "export"):
+        text = text_of(owner_client.get(url(campaign, name)))
+        assert "There is no result yet" in text, name
+        assert "came out" not in text
+    assert owner_client.get(url(campaign, "download"), {"what": "labels"}).status_code == 400

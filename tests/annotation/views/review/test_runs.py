@@ -13,20 +13,24 @@ def test_a_method_runs_with_its_parameters(pilot, owner_client):
     owner_client.post(page, shown | {"n_iter": 7})
     factories.finish_jobs()
 
-    run = results.latest_run(pilot, "dawid-skene")
+    run = results.labels_run(pilot, "dawid-skene")
     assert (run.parameters, run.uses_gold) == ({"n_iter": 7}, False)
     assert run.summary["parameters"]["n_iter"] == 7
-    assert "n_iter=7 Without gold" in text_of(owner_client.get(url(pilot, "runs")))
+    assert "(n_iter=7, without gold) Trial" in text_of(owner_client.get(url(pilot, "runs")))
 
 
 def test_every_method_has_a_form_that_starts_it(pilot, owner_client):
     methods = owner_client.get(url(pilot, "runs")).context["methods"]
 
     for method in methods:
-        owner_client.post(f"{url(pilot, 'new-run')}?method={method.name}", {"uses_gold": "on"})
+        page = f"{url(pilot, 'new-run')}?method={method.name}"
+        form = owner_client.get(page).context["form"]
+        owner_client.post(page, {field.name: field.value() for field in form if field.value()})
 
     queued = pilot.runs.filter(state=Run.State.QUEUED).order_by("pk")
-    assert list(queued.values_list("method", "parameters")) == [(m.name, {}) for m in methods]
+    assert list(queued.values_list("method", "parameters")) == [
+        (m.name, runs.USUAL_PARAMETERS.get(m.name, {})) for m in methods
+    ]
     assert len(queued) >= 14
 
 
@@ -39,15 +43,37 @@ def test_a_bad_parameter_is_named_and_nothing_is_queued(pilot, owner_client):
     assert not pilot.runs.filter(state=Run.State.QUEUED).exists()
 
 
-def test_a_refresh_keeps_each_methods_parameters(pilot, owner_client):
-    runs.start(pilot, "auto", {"n_iter": 3})
-    shown = runs.start(pilot, "mace", {"n_iter": 4})
+def test_a_trial_is_named_on_its_pages_and_chosen_there(pilot, owner_client, signed_in_as):
+    first, trial = results.result(pilot), runs.start(pilot, "auto", {"n_iter": 2})
+    assert "Computing" not in text_of(owner_client.get(url(pilot, "overview")))
     factories.finish_jobs()
+    page, name = f"{url(pilot, 'labels')}?run={trial.pk}", f"Automatic #{trial.pk} (n_iter=2)"
 
-    owner_client.post(url(pilot, "refresh"), {"run": shown.pk})
+    assert f"This is {name}, a trial" in text_of(owner_client.get(page))
+    assert "Use as the result" not in signed_in_as(pilot, "viewer").get(page).text
+    assert name not in text_of(owner_client.get(url(pilot, "overview")))
+    for _ in range(2):
+        owner_client.post(url(pilot, "choose-run", trial))
+    for tab in ("overview", "labels", "runs", "export"):
+        assert f"The result is {name}." in text_of(owner_client.get(url(pilot, tab)))
 
-    queued = dict(pilot.runs.filter(state=Run.State.QUEUED).values_list("method", "parameters"))
-    assert (queued["auto"], queued["mace"], queued["dla"]) == ({"n_iter": 3}, {"n_iter": 4}, {})
+    owner_client.post(url(pilot, "choose-run", first))
+    text = text_of(owner_client.get(url(pilot, "overview")))
+    assert f"The result is Debiased Label Aggregation #{first.pk}." in text
+    assert "Recommended method" in text
+
+
+def test_a_stale_trial_is_refreshed_as_a_trial_and_points_to_its_successor(pilot, owner_client):
+    trial = runs.start(pilot, "mace", {"n_iter": 4})
+    factories.finish_jobs()
+    factories.import_rows(pilot, "gold", [{"task": "t0", "label": "Factual"}])
+    page = f"{url(pilot, 'labels')}?run={trial.pk}"
+
+    review.press_refresh(owner_client, pilot, page)
+
+    again = results.labels_run(pilot, "mace")
+    assert (again.parameters, again.is_trial) == ({"n_iter": 4}, True)
+    assert f'href="?run={again.pk}">See MACE #{again.pk}' in owner_client.get(page).text
 
 
 def test_a_run_is_cancelled_and_retried(pilot, owner_client):
@@ -60,13 +86,13 @@ def test_a_run_is_cancelled_and_retried(pilot, owner_client):
         return run.state, "too late" in text_of(response)
 
     assert after("cancel-run") == ("cancelled", False)
-    assert "glad" not in results.latest_runs(pilot)
+    assert "glad" not in results.runs_by_method(pilot)
     assert after("retry-run") == ("succeeded", False)
     assert after("cancel-run") == ("succeeded", True)
 
 
 def test_progress_and_failure_are_shown(pilot, owner_client):
-    run = pilot.runs.filter(pk=runs.start(pilot, "dla").pk)
+    run = pilot.runs.filter(pk=runs.refresh_method(pilot, "dla").pk)
 
     run.update(state=Run.State.RUNNING, progress=0.4)
     assert "Running 40%" in text_of(owner_client.get(url(pilot, "runs")))
@@ -112,3 +138,16 @@ def test_an_evaluation_that_cannot_learn_says_why(owner, owner_client):
     factories.finish_jobs()
 
     assert "the items have none" in text_of(owner_client.get(url(campaign, "evaluation")))
+
+
+def test_a_refresh_of_the_result_leads_to_the_new_result(pilot, owner_client):
+    page = url(pilot, "item", review.item(pilot, "t0"))
+    pages = {
+        f"{page}?run=": page + "?",
+        url(pilot, "download") + "?what=labels&run=": url(pilot, "export"),
+    }
+
+    for (address, expected), label in zip(pages.items(), pilot.labels, strict=True):
+        factories.import_rows(pilot, "gold", [{"task": "t0", "label": label}])
+        led_to = review.press_refresh(owner_client, pilot, f"{address}{results.result(pilot).pk}")
+        assert led_to == expected

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from annotation.queries import results
+from annotation.services import curation
 from tests.support import factories, review
-from tests.support.review import item, labels_of, text_of, url
+from tests.support.review import item, labels_of, text_of, url, worker
 
 
 @pytest.fixture
@@ -15,7 +16,7 @@ def campaign(owner):
 
 
 def test_checks_follow_autos_picks_and_are_marked_in_exports(campaign, owner_client):
-    run = results.latest_run(campaign)
+    run = results.labels_run(campaign)
     first, second = (campaign.items.get(pk=pk) for pk in run.summary["suggested_checks"][:2])
     against_the_crowd = campaign.labels[labels_of(run)[first.task] == 0]
 
@@ -48,13 +49,13 @@ def test_a_check_can_be_removed(pilot, owner_client):
     page = url(pilot, "check", item(pilot, "t1"))
     owner_client.post(page, {"label": "Opinion"})
     factories.finish_jobs()
-    assert labels_of(results.latest_run(pilot))["t1"] == 0
+    assert labels_of(results.labels_run(pilot))["t1"] == 0
 
     owner_client.post(page, {"clear": ""})
     factories.finish_jobs()
 
     assert item(pilot, "t1").gold is None
-    assert labels_of(results.latest_run(pilot))["t1"] == 1
+    assert labels_of(results.labels_run(pilot))["t1"] == 1
 
 
 def test_a_third_label_and_held_out_gold_are_refused(pilot, owner_client):
@@ -65,3 +66,46 @@ def test_a_third_label_and_held_out_gold_are_refused(pilot, owner_client):
         assert cause in text_of(owner_client.post(page, {"label": label}, follow=True))
     gold = pilot.items.exclude(gold=None).values_list("task", "gold", "gold_is_held_out")
     assert list(gold) == [("t1", 0, True)]
+
+
+def moved(client, campaign):
+    return text_of(client.get(url(campaign, "spot-check"), follow=True))
+
+
+def test_what_moved_is_counted_in_the_result_that_is_exported(pilot, owner_client):
+    before = review.exported(pilot)["label"].fillna("")
+    for task in ("t1", "t4"):
+        curation.set_gold(item(pilot, task), "Opinion")
+        factories.finish_jobs()
+
+    assert (review.exported(pilot)["label"].fillna("") != before).sum() == 1
+    assert "changed 1 label in the result, 1 of them on the checked" in moved(owner_client, pilot)
+
+
+def test_what_moved_outlasts_an_exclusion(pilot, owner, owner_client):
+    curation.set_gold(item(pilot, "t1"), "Opinion")
+    [exclusion] = curation.exclude(pilot, [worker(pilot, "cat").pk], "A test", owner)
+    factories.finish_jobs()
+    assert "Try it without the checks" in moved(owner_client, pilot)
+
+    curation.undo_exclusion(exclusion, owner)
+    factories.finish_jobs()
+    assert "Your checks have changed 1 label" in moved(owner_client, pilot)
+
+    curation.exclude(pilot, [exclusion.worker_id], "Again", owner)
+    owner_client.post(url(pilot, "measure-checks"))
+    factories.finish_jobs()
+    assert "Your checks have changed 1 label" in moved(owner_client, pilot)
+    assert review.exported(pilot, method="dla")["status"][1] == "checked"
+
+
+def test_gold_on_an_item_without_votes_is_its_label(pilot, owner_client):
+    page = url(pilot, "item", item(pilot, "t7"))
+    [form] = re.findall('href="([^"]+)">Give it a gold label', owner_client.get(page).text)
+
+    assert owner_client.post(form, {"label": "Factual"}).url == page
+    factories.finish_jobs()
+
+    assert "Label Factual checked" in text_of(owner_client.get(page))
+    row = review.exported(pilot).iloc[7]
+    assert row[["label", "probability", "status"]].tolist() == ["Factual", 1, "checked"]

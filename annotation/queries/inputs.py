@@ -1,0 +1,103 @@
+"""What each kind of run reads. A run is stale when the fingerprint of that has changed."""
+
+from collections import Counter
+from functools import cached_property
+from typing import Any
+
+from django.db.models import BigIntegerField, Case, Count, F, Q, QuerySet, Sum, When
+
+import aggregation
+from annotation.models import Campaign, Exclusion, Import, Item, Run, Worker
+from annotation.models.checksum import checksum_of_rows, checksum_of_votes
+from annotation.queries import votes
+
+Fingerprint = dict[str, Any]
+
+
+class Inputs:
+    """A campaign's inputs as they stand. Each is read once, so make a new one after a change."""
+
+    def __init__(self, campaign: Campaign) -> None:
+        self.campaign = campaign
+
+    def stale_because(self, run: Run) -> list[str]:
+        """Name the run's inputs that have changed since it succeeded."""
+        if run.state != Run.State.SUCCEEDED:
+            return []
+        # Votes are compared among the workers whom the run counted, to tell the causes apart.
+        left_out = sum(self._votes[worker] for worker in run.fingerprint["exclusions"])
+        now = self.fingerprint(run, self._votes.total() - left_out)
+        return [name for name, value in now.items() if run.fingerprint.get(name) != value]
+
+    def fingerprint(self, run: Run, votes_checksum: int) -> Fingerprint:
+        """Describe all that the run would read now, given the checksum of its votes."""
+        campaign = self.campaign
+        read: Fingerprint = {"votes": votes_checksum}
+        if run.uses_gold:
+            read["gold"] = self._gold["given"]
+        read["exclusions"] = self.exclusions
+        if run.kind == Run.Kind.DIAGNOSTICS:
+            read["settings"] = [campaign.preferred_label, campaign.has_right_answer]
+            read |= self._stated
+        elif run.kind == Run.Kind.EVALUATION:
+            read |= {"held-out gold": self._gold["held_out"], **self._evaluated}
+        elif _takes_preferred_label(run):
+            read["settings"] = [campaign.preferred_label]
+        return read
+
+    @cached_property
+    def exclusions(self) -> list[int]:
+        return votes.excluded_workers(self.campaign)
+
+    @cached_property
+    def _votes(self) -> Counter[int]:
+        """The votes' checksum for each worker who was ever excluded, and under 0 for the rest."""
+        campaign = self.campaign
+        ever_excluded = Exclusion.objects.filter(worker__campaign=campaign).values("worker")
+
+        def grouped(rows: QuerySet[Any], worker: str, total: Sum) -> Counter[int]:
+            named = When(Q(**{f"{worker}__in": ever_excluded}), then=worker)
+            group = Case(named, default=0, output_field=BigIntegerField())
+            return Counter(dict(rows.values_list(group).annotate(total=total)))
+
+        # An import shows its votes first, and brings the workers' checksums up to date afterwards.
+        published = campaign.imports.filter(what=Import.What.VOTES, is_published=True)
+        if published.exclude(state=Import.State.SUCCEEDED).exists():
+            sums = grouped(campaign.votes.all(), "worker", checksum_of_votes())
+        else:
+            sums = grouped(campaign.workers.all(), "pk", Sum("votes_checksum"))
+        if campaign.is_studio:
+            hidden = campaign.votes.filter(item__is_hidden=True)
+            sums.subtract(grouped(hidden, "worker", checksum_of_votes()))
+        return sums
+
+    @cached_property
+    def _gold(self) -> dict[str, int]:
+        groups = votes.gold_items(self.campaign).values_list("gold_is_held_out")
+        sums = dict(groups.annotate(checksum_of_gold=checksum_of_rows("pk", "gold")))
+        return {"given": sums.get(False, 0), "held_out": sums.get(True, 0)}
+
+    @cached_property
+    def _stated(self) -> Fingerprint:
+        return {
+            "leanings": _checksum_of_positions(self.campaign.workers.all(), "leaning"),
+            "slants": _checksum_of_positions(self.campaign.items.all(), "slant"),
+        }
+
+    @cached_property
+    def _evaluated(self) -> Fingerprint:
+        # An item's text may be added but never changed, and a sketch counts its versions.
+        with_content = self.campaign.items.filter(~Q(text="") | Q(strokes__isnull=False))
+        contents = with_content.aggregate(count=Count("pk"), versions=Sum("version", default=0))
+        runs = [run.pk for run in self.campaign.runs.one_for_each_method()]
+        return {"items": list(contents.values()), "runs": runs}
+
+
+def _takes_preferred_label(run: Run) -> bool:
+    has_parameter = "preferred_label" in aggregation.METHODS[run.method].parameters()
+    return has_parameter and not run.parameters.get("preferred_label")
+
+
+def _checksum_of_positions(rows: QuerySet[Worker] | QuerySet[Item], field: str) -> int:
+    stated = rows.filter(**{f"{field}__isnull": False})
+    return stated.aggregate(total=checksum_of_rows("pk", F(field) * 10**9))["total"]

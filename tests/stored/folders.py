@@ -1,0 +1,45 @@
+"""Putting a recorded data folder in place for a site, on either database."""
+
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import psycopg
+
+HERE = Path(__file__).parent
+
+
+def unpack(release, site, changes=""):
+    """`changes` is SQL, for what the release could have stored and its recording lacks."""
+    shutil.unpack_archive(HERE / release / "data.zip", site.data)
+    with closing(sqlite3.connect(site.data / "labelhub.sqlite3")) as recorded:
+        recorded.executescript(changes)
+        if url := site.environment.get("DATABASE_URL"):
+            _migrate_as_far_as(recorded, site)
+            _copy_rows(recorded, url)
+
+
+def _migrate_as_far_as(recorded, site):
+    last = "SELECT MAX(name) FROM django_migrations WHERE app = 'labelhub'"
+    [(name,)] = recorded.execute(last)
+    for target in (["auth"], ["labelhub", name]):
+        command = [sys.executable, "-m", "django", "migrate", "--settings=labelhub.settings"]
+        subprocess.run([*command, *target], env=site.environment, check=True, capture_output=True)
+
+
+def _copy_rows(recorded, url):
+    tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name LIKE 'labelhub%'"
+    with psycopg.connect(url, options="-c timezone=UTC") as target:
+        for table in ["auth_user", *(name for (name,) in recorded.execute(tables).fetchall())]:
+            # This leaves out generated columns.
+            names = [column[1] for column in recorded.execute(f"PRAGMA table_info({table})")]
+            columns = ", ".join(f'"{name}"' for name in names)
+            with target.cursor().copy(f"COPY {table} ({columns}) FROM STDIN") as copy:
+                for row in recorded.execute(f"SELECT {columns} FROM {table}"):
+                    copy.write_row(row)
+            if "id" in names:
+                sequence = f"pg_get_serial_sequence('{table}', 'id')"
+                target.execute(f"SELECT setval({sequence}, MAX(id)) FROM {table}")
