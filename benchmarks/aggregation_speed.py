@@ -90,8 +90,8 @@ def ratios(names: list[str], cases: list[str]) -> None:
         print(f"{case}\n{table.round(4).to_string(na_rep='-')}\n", flush=True)
 
 
-def fit_ten_million(name: str) -> tuple[float, float]:
-    votes = crowd_of(*TEN_MILLION).votes
+def fit_once(name: str, size: tuple[int, int, int]) -> tuple[float, float]:
+    votes = crowd_of(*size).votes
     started = time.process_time()
     create(name).fit(votes)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -99,10 +99,18 @@ def fit_ten_million(name: str) -> tuple[float, float]:
 
 
 def memory(names: list[str]) -> None:
-    """Each method gets a process of its own, whose peak includes the frame of votes."""
+    """Each fit gets a process of its own, whose peak includes the frame of votes."""
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for name, (seconds, peak) in zip(names, pool.map(fit_ten_million, names), strict=True):
-            print(f"{name}: 10,000,000 votes in {seconds:.1f} s, peak {peak:.2f} GB", flush=True)
+        for name in names:
+            (small, _), (large, peak) = (
+                min(pool.map(fit_once, [name] * 3, [size] * 3))
+                for size in (CASES["1M-sparse"], TEN_MILLION)
+            )
+            print(
+                f"{name}: 10,000,000 votes in {large:.1f} s, {large / small:.1f} times as long as"
+                f" 1,000,000, peak {peak:.2f} GB",
+                flush=True,
+            )
 
 
 def start_up() -> None:

@@ -52,10 +52,10 @@ def _leave_out_excluded(table: Table) -> None:
     for column in "excluded", "hidden":
         is_marked = table.says(column, *YES)
         if (unclear := ~is_marked & ~table.says(column, *NO)).any():
-            row = unclear.idxmax()
+            wrong = table.get(column)[unclear]
             raise table.error(
-                row,
-                f"{column} must be true or false, not {quoted([table.get(column)[row]])}. "
+                wrong.index[0],
+                f"{column} must be true or false, not {quoted(wrong[:1])}. "
                 "Rename that column if it does not mark votes to leave out.",
             )
         table.leave_out(is_marked, f"votes marked as {column}")

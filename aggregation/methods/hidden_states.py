@@ -2,11 +2,8 @@
 
 import numpy as np
 
-from aggregation.methods.numerics import normalize, softmax_in_place
+from aggregation.methods.numerics import blocks, normalize, softmax_in_place
 from aggregation.votes import Floats, Ints, Votes
-
-# Work on this many rows at a time stays in the processor's cache, however large the crowd is.
-ROWS_AT_ONCE = 4096
 
 
 def update_items(
@@ -20,12 +17,11 @@ def update_items(
     items = votes.sum_by_task(messages.astype(np.float32))
     items[votes.checked] += np.where(votes.gold[votes.checked, None] == truth, 0, -np.inf)
     evidence = 0.0
-    for start in range(0, len(items), ROWS_AT_ONCE):
-        rows = items[start : start + ROWS_AT_ONCE]
-        scores = np.add(rows, prior, order="F", dtype=np.float32)
+    for rows in blocks(len(items)):
+        scores = np.add(items[rows], prior, order="F", dtype=np.float32)
         largest, totals = softmax_in_place(scores)
         evidence += (largest + np.log(totals)).sum(dtype=float)
-        rows[:] = scores
+        items[rows] = scores
     return items, evidence
 
 
@@ -44,9 +40,8 @@ def fit_of_each_type(votes: Votes, items: Floats, messages: Floats, chances: Flo
         table = np.vstack([chances[:, label], np.ones(items.shape[1])]).astype(np.float32)
         cast = votes.label == label
         keys = np.sort(votes.worker[cast].astype(np.int64) << 32 | votes.task[cast])
-        for start in range(0, len(keys), ROWS_AT_ONCE):
-            part = keys[start : start + ROWS_AT_ONCE]
-            worker, task = part >> 32, part & 0xFFFFFFFF
+        for rows in blocks(len(keys)):
+            worker, task = keys[rows] >> 32, keys[rows] & 0xFFFFFFFF
             others = items.take(task, axis=0) * undo.take(worker, axis=0)
             firsts = np.flatnonzero(np.diff(worker, prepend=-1))
             logs = np.add.reduceat(np.log(table @ others.T), firsts, axis=1)

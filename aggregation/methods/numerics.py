@@ -1,10 +1,18 @@
 """Array arithmetic that several methods share."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from aggregation.votes import Floats, Ints
 
 TIE_TOLERANCE = 1e-9
+ROWS_AT_ONCE = 4096
+
+
+def blocks(rows: int) -> Iterator[slice]:
+    """Cut rows into runs that stay in the processor's cache, however large the crowd is."""
+    return (slice(start, start + ROWS_AT_ONCE) for start in range(0, rows, ROWS_AT_ONCE))
 
 
 def normalize(weights: Floats | Ints) -> Floats:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import logsumexp
 
+from aggregation.methods.numerics import blocks
 from aggregation.votes import Floats, Votes
 
 
@@ -83,7 +84,12 @@ class ByHiddenState(Scores):
         return Parts(amounts, {"prior": prior, "item": -divergence})
 
     def totals(self, votes: Votes) -> Floats:
-        return np.logaddexp.reduce(votes.sum_by_task(self.table) + self.prior, axis=2)
+        seen, totals = votes.sum_by_task(self.table), np.empty(votes.task_counts.shape)
+        for rows in blocks(votes.n_tasks):
+            scores = np.add(seen[rows], self.prior, order="F")
+            largest = scores.max(axis=2, keepdims=True)
+            totals[rows] = largest[:, :, 0] + np.log(np.exp(scores - largest).sum(axis=2))
+        return totals
 
 
 @dataclass(frozen=True)
