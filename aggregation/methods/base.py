@@ -102,11 +102,8 @@ class Method(ABC):
         `data` and `true_labels` are crowd-kit's names for the two.
         """
         self._report(0)
-        encoded = encode(
-            _either(votes=votes, data=data),
-            labels=self.labels,
-            gold=_either(gold=gold, true_labels=true_labels),
-        )
+        frame, known = _either(votes=votes, data=data), _either(gold=gold, true_labels=true_labels)
+        encoded = encode(frame, labels=self._classes(frame), gold=known)
         if self.binary_only and encoded.n_labels > 2:
             raise InputError(
                 f"{self.name} handles two labels, and these votes have {encoded.n_labels}: "
@@ -146,6 +143,9 @@ class Method(ABC):
     @abstractmethod
     def estimate(self, votes: Votes) -> Estimate:
         """Fit at least one vote and two labels. Some tasks and workers may have no votes."""
+
+    def _classes(self, votes: pd.DataFrame) -> Sequence[Any] | None:
+        return self.labels
 
     def _neutral(self, votes: Votes) -> Estimate:
         """The result when there is nothing to weigh."""

@@ -7,7 +7,7 @@ from aggregation.votes import Floats, Ints, Votes
 
 
 def update_items(
-    votes: Votes, messages: Floats, prior: Floats, truth: Ints
+    votes: Votes, messages: Floats, prior: Floats, truth: Ints | None = None
 ) -> tuple[Floats, float]:
     """Return each item's posterior (tasks, states) in single precision, and the log-evidence.
 
@@ -15,7 +15,8 @@ def update_items(
     logs. `truth` (states,) is each state's true label, which rules states out on checked items.
     """
     items = votes.sum_by_task(messages.astype(np.float32))
-    items[votes.checked] += np.where(votes.gold[votes.checked, None] == truth, 0, -np.inf)
+    if truth is not None:
+        items[votes.checked] += np.where(votes.gold[votes.checked, None] == truth, 0, -np.inf)
     evidence = 0.0
     for rows in blocks(len(items)):
         scores = np.add(items[rows], prior, order="F", dtype=np.float32)

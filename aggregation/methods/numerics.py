@@ -66,3 +66,15 @@ def log_likelihood_ratios(confusion: Floats) -> Floats:
     right = np.einsum("wkk->wk", confusion)
     wrong = np.einsum("wkt,kt->wk", confusion, 1 - np.eye(confusion.shape[1]))
     return np.log(right * (confusion.shape[1] - 1) / wrong)
+
+
+def grid_interval(shares: Floats, widths: Floats) -> tuple[Floats, Floats]:
+    """Return the 90% interval of each row's posterior over cells that lie side by side from 0."""
+    below = shares.cumsum(axis=1) - shares
+    low, high = (((q - below) / (shares + 1e-12)).clip(0, 1) @ widths for q in (0.05, 0.95))
+    return low, high
+
+
+def cell_widths(points: int) -> Floats:
+    """Each of evenly spaced points stands for the stretch of 0..1 that is nearest to it."""
+    return np.array([0.5, *[1] * (points - 2), 0.5]) / (points - 1)

@@ -6,6 +6,7 @@ noisy types stray whatever an item's slant is. They have no side and no bias.
 
 import numpy as np
 
+from aggregation.methods.numerics import cell_widths, grid_interval
 from aggregation.votes import Floats
 
 AXIS = np.linspace(0, 1, 7)
@@ -50,20 +51,18 @@ def describe(workers: Floats) -> dict[str, Floats]:
     """Return the mean and 90% interval of each worker's bias and side."""
     cells = workers[:, SIDED].reshape(len(workers), len(AXIS), len(BIASES))
     noisy = workers[:, SIDED.stop :].sum(axis=1, keepdims=True)
-    # Each grid point stands for the stretch of 0..1 that is nearest to it, and no bias for 0 alone.
-    bias_edges = [0, *np.linspace(0, 1, len(BIASES) + 1)]
-    side_edges = [0, *(AXIS[1:] + AXIS[:-1]) / 2, 1]
+    # No bias stands for 0 alone, so its cell has no width.
+    bias_widths = np.append(0, np.full(len(BIASES), 1 / len(BIASES)))
     bias, side = np.hstack([noisy, cells.sum(axis=1)]), cells.sum(axis=2) + noisy / len(AXIS)
     return {
-        **_summarise("confirmation_bias", bias, np.append(0, BIASES), np.diff(bias_edges)),
-        **_summarise("side", side, AXIS, np.diff(side_edges)),
+        **_summarise("confirmation_bias", bias, np.append(0, BIASES), bias_widths),
+        **_summarise("side", side, AXIS, cell_widths(len(AXIS))),
         "ignores_items": workers[:, IGNORING].sum(axis=1).clip(0, 1),
     }
 
 
 def _summarise(name: str, shares: Floats, grid: Floats, widths: Floats) -> dict[str, Floats]:
-    below = shares.cumsum(axis=1) - shares
-    low, high = (((q - below) / (shares + 1e-12)).clip(0, 1) @ widths for q in (0.05, 0.95))
+    low, high = grid_interval(shares, widths)
     mean = shares @ grid
     return {
         name: mean,

@@ -36,6 +36,9 @@ def aggregate(
     gold: shared.Gold = None,
     param: shared.Parameters = None,
     labels: Labels = None,
+    ordered: Annotated[
+        bool, typer.Option("--ordered", help="The labels are a scale. Adds a mean rating.")
+    ] = False,
     output: shared.Output = None,
     workers_output: Annotated[
         Path | None,
@@ -70,6 +73,8 @@ def aggregate(
             raise typer.BadParameter(problem, param_hint="--preferred-label")
     elif preferred_label is not None:
         shared.note(f"{method} has no use for a preferred label.")
+    if ordered:
+        options["ordered"] = True
     known = None
     if gold is not None:
         with shared.naming(gold):
@@ -131,4 +136,4 @@ def _label_table(model: "Method") -> "pd.DataFrame":
     table = model.probas_.add_prefix("probability_")
     table.insert(0, "label", model.labels_)
     table.insert(1, "probability", model.probas_.max(axis="columns"))
-    return table.rename_axis("task").reset_index()
+    return table.join(model.items_.filter(like="rating")).rename_axis("task").reset_index()

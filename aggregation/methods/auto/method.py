@@ -1,6 +1,6 @@
 """`auto` itself: pools the panel's opinions, explains the result and suggests checks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,12 +9,14 @@ import pandas as pd
 
 from aggregation.methods import parameters
 from aggregation.methods.auto.checks import correction
+from aggregation.methods.auto.graded import rating_columns
 from aggregation.methods.auto.panel import LEARNS_FROM_GOLD, Panel, pool
 from aggregation.methods.auto.pooled import pooled_counts
-from aggregation.methods.auto.recipes import recipe_for
+from aggregation.methods.auto.recipes import SCALE, recipe_for
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.dawid_skene import vote_rates
 from aggregation.methods.numerics import log_likelihood_ratios, softmax
+from aggregation.scales import order_of, values_of
 from aggregation.votes import Votes
 
 # The summary leaves out a model that has less of the weight than this.
@@ -33,13 +35,16 @@ class Auto(IterativeMethod):
     )
 
     preferred_label: str | float | None = parameters.preferred_label()
+    ordered: bool = parameters.parameter(
+        False, "The labels are a scale. Use their order, and give each item a mean rating."
+    )
     tol: float = parameters.tolerance(1e-3)
     merge_copies: bool = parameters.merging(True)
 
     def estimate(self, votes: Votes) -> Estimate:
         if self.preferred_label not in (None, ""):
             votes.position_of(self.preferred_label, "preferred label")
-        recipe = recipe_for(votes.n_labels)
+        recipe = recipe_for(votes.n_labels, self.ordered)
         panel = Panel(votes, self.preferred_label, self.n_iter, self.tol, self._report)
         opinions = panel.opinions(recipe)
         scores, blend = pool(opinions)
@@ -54,6 +59,7 @@ class Auto(IterativeMethod):
         return Estimate(
             probas=probas,
             scores=replace(blend, others={"checks": checks}),
+            items=panel.fit(SCALE).items if self.ordered else {},
             vote_weights=log_likelihood_ratios(vote_rates(counts)),
             converged=all(each.converged for each in opinions if each.weight >= WORTH_NAMING),
             summary=_summarise(self.model_weights_, int(votes.has_votes[votes.checked].sum())),
@@ -76,7 +82,14 @@ class Auto(IterativeMethod):
 
     def _neutral(self, votes: Votes) -> Estimate:
         self.model_weights_ = pd.Series(name="weight", dtype=float)
-        return super()._neutral(votes)
+        estimate = super()._neutral(votes)
+        if self.ordered:
+            only = estimate.probas @ values_of(votes.labels)
+            estimate.items = rating_columns(votes, only, only, only)
+        return estimate
+
+    def _classes(self, votes: pd.DataFrame) -> Sequence[Any] | None:
+        return order_of(votes, self.labels) if self.ordered else self.labels
 
     def _publish(self, votes: Votes, estimate: Estimate) -> None:
         super()._publish(votes, estimate)

@@ -31,6 +31,7 @@ class Opinion:
     weight: float = 1
     converged: bool = True
     evidence: float = -np.inf
+    items: dict[str, Any] = field(default_factory=dict)
 
     @property
     def scores(self) -> Floats:
@@ -60,14 +61,15 @@ class Panel:
         # How many of a task's votes it takes to match one independent vote.
         redundancy = 1 + recipe.correlation * np.maximum(received - 1, 0)
         ends = np.linspace(0, 0.5, len(recipe.models) + 1)
-        fits = [*map(self._fit, recipe.models, ends, ends[1:]), *self._taught_by_gold]
+        fits = [*map(self.fit, recipe.models, ends, ends[1:]), *self._taught_by_gold]
         opinions = [replace(each, factor=1 / redundancy) for each in fits]
         spread = self._usual_spread(opinions)
         bias = self._confirmation_bias(recipe, redundancy) if self.votes.n_labels == 2 else []
         share = (1 - sum(each.weight for each in bias)) / len(opinions)
         return [*(self._level(each, spread, share) for each in opinions), *bias]
 
-    def _fit(self, model: Model, start: float = 0.5, end: float = 0.5) -> Opinion:
+    def fit(self, model: Model, start: float = 1, end: float = 1) -> Opinion:
+        """Fit one model, once. It stands for `start` to `end` of the whole progress."""
         if model not in self._fits:
             method = model.method(**dict(model.options), **self._options(start, end))
             self._fits[model] = self._opinion(model.title, method.estimate(self._blind))
@@ -95,7 +97,7 @@ class Panel:
     def _confirmation_bias(self, recipe: Recipe, redundancy: Floats) -> list[Opinion]:
         """Weigh the model by how much better it explains the votes than a rival with no sides."""
         discount = max(self._mean(redundancy).item(), EVIDENCE_ERROR)
-        lead = (self._sided.evidence - self._fit(DIFFICULTY).evidence) / discount
+        lead = (self._sided.evidence - self.fit(DIFFICULTY, 0.6, 0.6).evidence) / discount
         named = self.preferred_label not in (None, "")
         prior = recipe.bias_if_named if named else recipe.bias_if_unnamed
         weight = float(expit(logit(prior) + lead))
@@ -106,7 +108,7 @@ class Panel:
     @cached_property
     def _sided(self) -> Opinion:
         discount = max(len(self.votes) / self.votes.has_votes.sum(), EVIDENCE_ERROR)
-        to_beat = self._fit(DIFFICULTY).evidence - DECISIVE_EVIDENCE * discount
+        to_beat = self.fit(DIFFICULTY, 0.6, 0.6).evidence - DECISIVE_EVIDENCE * discount
         model = ConfirmationBias(preferred_label=self.preferred_label, **self._options(0.6, 1))
         fit, scores, converged = model.fit_items(self._blind, to_beat)
         raw = self._centred(scores)
@@ -120,7 +122,9 @@ class Panel:
 
     def _opinion(self, model: str, fit: Estimate) -> Opinion:
         raw = self._centred(fit.scores)
-        return Opinion(model, fit.scores, raw, converged=fit.converged, evidence=fit.evidence)
+        return Opinion(
+            model, fit.scores, raw, converged=fit.converged, evidence=fit.evidence, items=fit.items
+        )
 
     def _centred(self, scores: Scores) -> Floats:
         totals = np.asfortranarray(scores.totals(self.votes))

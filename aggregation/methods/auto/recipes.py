@@ -1,8 +1,9 @@
 """The constants of `auto`. benchmarks/auto_constants.py chooses them by leaving data sets out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from aggregation.methods.auto.graded import GradedResponse
 from aggregation.methods.auto.guessing import EffortOrGuess
 from aggregation.methods.auto.pooled import PooledDawidSkene
 from aggregation.methods.auto.trait import LatentTrait
@@ -26,6 +27,7 @@ def effort_or_guess(formula_votes: float) -> Model:
 
 
 DIFFICULTY = Model("an item-difficulty model", LatentTrait)
+SCALE = Model("an ordered-scale model", GradedResponse)
 SUBTYPES = Model("EBCC", EBCC, (("subtypes", 3),))
 
 
@@ -53,7 +55,10 @@ MORE_LABELS = Recipe(
     models=(dawid_skene(5), effort_or_guess(20), effort_or_guess(float("inf"))),
     correlation=0.4,
 )
+ORDERED_LABELS = replace(MORE_LABELS, models=(*MORE_LABELS.models, SCALE))
 
 
-def recipe_for(n_labels: int) -> Recipe:
-    return TWO_LABELS if n_labels == 2 else MORE_LABELS
+def recipe_for(n_labels: int, ordered: bool) -> Recipe:
+    if n_labels == 2:
+        return TWO_LABELS
+    return ORDERED_LABELS if ordered else MORE_LABELS

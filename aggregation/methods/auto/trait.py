@@ -56,9 +56,7 @@ def _rounds(votes: Votes) -> Iterator[tuple[Floats, ByHiddenState, Floats, float
             np.log(np.stack([1 - second, second], axis=1)),
             np.log(sizes / sizes.sum()),
         )
-        items, item_evidence = update_items(
-            votes, messages, prior, truth=(POSITIONS > 0).astype(int)
-        )
+        items, item_evidence = update_items(votes, messages, prior)
         evidence = item_evidence - worker_cost
         sizes = votes.has_votes @ items + 1
 
