@@ -14,7 +14,7 @@ from annotation.queries.access import Role, visible_campaigns
 from annotation.services import campaigns, removal
 
 MOST_LISTED = 10_000
-TALLIES = ("first_votes", "second_votes", "abstentions")
+TALLIES = ("vote_count", "abstentions", "skip_count")
 
 
 def _campaigns(request: HttpRequest, role: Role) -> QuerySet[Campaign]:
@@ -102,7 +102,7 @@ class CampaignAdmin(ReadOnlyAdmin):
     list_select_related = ["owner"]
     search_fields = ["title", "slug"]
     readonly_fields = [
-        *("title", "slug", "state", "question", "first_label", "second_label", "item_count"),
+        *("title", "slug", "state", "item_count"),
         *("votes_per_item", "deadline", "is_simulated", "created_at", "closed_at"),
     ]
     fields = ["owner", *readonly_fields]
@@ -138,11 +138,25 @@ class CampaignAdmin(ReadOnlyAdmin):
         return campaign is None or _campaigns(request, Role.OWNER).contains(campaign)
 
 
+@admin.register(models.Question)
+class QuestionAdmin(CampaignPartAdmin):
+    needs = Role.VIEWER
+    list_display = ["name", "campaign", "wording", "labels", "is_ordered"]
+
+
+@admin.register(models.Gold)
+class GoldAdmin(CampaignPartAdmin):
+    needs = Role.VIEWER
+    campaign_path = "question__campaign"
+    list_display = ["__str__", "question", "is_held_out"]
+    prefetched = ("item", "question")
+
+
 @admin.register(models.Item)
 class ItemAdmin(CampaignPartAdmin):
     needs = Role.VIEWER
     list_display = ("task", "campaign", *TALLIES, "target")
-    fields = [*list_display, "text", "columns", "slant", "gold", "gold_is_held_out", "is_hidden"]
+    fields = [*list_display, "text", "columns", "slant", "is_hidden"]
     search_fields = ["task__exact"]
 
 
@@ -155,9 +169,9 @@ class WorkerAdmin(CampaignPartAdmin):
 
 @admin.register(models.Vote)
 class VoteAdmin(CampaignPartAdmin):
-    list_display = ("id", "campaign", "item", "worker", "answer", "created_at")
-    fields = [*list_display, "seconds", "labels_were_swapped", "item_version"]
-    prefetched = ("campaign", "item", "worker")
+    list_display = ("id", "campaign", "item", "worker", "question", "answer", "created_at")
+    fields = [*list_display, "seconds", "shown_order", "reason", "item_version"]
+    prefetched = ("campaign", "item", "worker", "question")
     paginator = BoundedPaginator
     sortable_by = ()
 
@@ -167,7 +181,7 @@ class VoteAdmin(CampaignPartAdmin):
 
     @admin.display(empty_value="I don't know")
     def answer(self, vote: models.Vote) -> str | None:
-        return vote.campaign.label_of(vote.label)
+        return vote.question.label_of(vote.label)
 
 
 @admin.register(models.Exclusion)

@@ -23,7 +23,13 @@ _HELP = {
 
 
 def _model_fields(*names: str) -> dict[str, Any]:
-    return forms.fields_for_model(Campaign, names, help_texts=_HELP)
+    # SCAFFOLD
+    first = {name: forms.CharField(max_length=100) for name in names if name in QUESTION_FIELDS}
+    first |= {
+        name: forms.BooleanField(required=False) for name in names if name == "has_right_answer"
+    }
+    own = [name for name in names if name not in first and name != "preferred_label"]
+    return forms.fields_for_model(Campaign, own, help_texts=_HELP) | first
 
 
 @cache

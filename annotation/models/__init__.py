@@ -1,25 +1,31 @@
 from annotation.models.access import ApiToken, Collaborator, Invitation
-from annotation.models.campaign import Campaign, Check, SurveyQuestion
-from annotation.models.item import Item, SketchVersion
+from annotation.models.campaign import Campaign, Check, ContextField, SurveyQuestion
+from annotation.models.item import Gold, Item, SketchVersion
 from annotation.models.jobs import ExplanationChunk, Heartbeat, Import, Job, Result, Run
-from annotation.models.vote import Vote
+from annotation.models.question import Question
+from annotation.models.vote import AnswerCount, Skip, Vote
 from annotation.models.worker import Exclusion, Worker
 
 __all__ = [
+    "AnswerCount",
     "ApiToken",
     "Campaign",
     "Check",
     "Collaborator",
+    "ContextField",
     "Exclusion",
     "ExplanationChunk",
+    "Gold",
     "Heartbeat",
     "Import",
     "Invitation",
     "Item",
     "Job",
+    "Question",
     "Result",
     "Run",
     "SketchVersion",
+    "Skip",
     "SurveyQuestion",
     "Vote",
     "Worker",

@@ -1,23 +1,35 @@
 import secrets
-from typing import Literal, NotRequired, TypedDict
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
 from annotation.conf import public_url
-from annotation.errors import InputError
+from annotation.errors import NotFound
+
+if TYPE_CHECKING:
+    from annotation.models.question import Question
 
 
 class Check(TypedDict):
-    """A practice item or an attention check: a question with a known answer."""
+    """A practice item or an attention check: an item with a known answer to one question."""
 
     id: str
     text: str
     label: str
     feedback: NotRequired[str]
+    # The name of the question that `label` answers, if it is not the first.
+    question: NotRequired[str]
+    pair: NotRequired[list[str]]
+    context: NotRequired[dict[str, str]]
+
+
+class ContextField(TypedDict):
+    name: str
+    format: Literal["text", "markdown"]
 
 
 class SurveyQuestion(TypedDict):
@@ -39,7 +51,7 @@ def between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]:
 
 
 class Campaign(models.Model):
-    """One two-label question, put to a crowd."""
+    """Questions about a set of items, put to a crowd."""
 
     class State(models.TextChoices):
         DRAFT = "draft"
@@ -62,20 +74,13 @@ class Campaign(models.Model):
     closed_at = models.DateTimeField(null=True, blank=True)
     is_simulated = models.BooleanField("votes are simulated", default=False)
 
-    # The question. Votes store a label's position, 0 or 1.
-    question = models.CharField(max_length=500)
-    # Oldest first. Votes store a position in `wordings`.
-    earlier_wordings = models.JSONField(default=list, blank=True, editable=False)
-    first_label = models.CharField(max_length=100)
-    second_label = models.CharField(max_length=100)
-    preferred_label = models.CharField(
-        max_length=100, blank=True, help_text="The label people give to what they agree with."
-    )
     allows_abstention = models.BooleanField("offer “I don't know”", default=True)
-    has_right_answer = models.BooleanField(
-        "the question has a right answer",
-        default=True,
-        help_text="Turn this off for a question of taste. It decides which method is recommended.",
+    # The items' own columns that workers see with the text.
+    context_fields = models.JSONField(default=list, blank=True)
+    content_warning = models.CharField(
+        max_length=500,
+        blank=True,
+        help_text="Shown before each item that has no warning of its own, with a way to skip it.",
     )
     studio_prompt = models.CharField(
         max_length=500,
@@ -129,10 +134,6 @@ class Campaign(models.Model):
     item_count = models.PositiveIntegerField(default=0, editable=False)
     join_count = models.PositiveIntegerField(default=0, editable=False)
 
-    # How the result is computed, if the owner chose otherwise than is recommended.
-    chosen_method = models.CharField(max_length=40, blank=True, editable=False)
-    chosen_parameters = models.JSONField(default=dict, blank=True, editable=False)
-
     class Meta:
         ordering = ["-id"]
 
@@ -143,48 +144,43 @@ class Campaign(models.Model):
         return reverse("annotation:overview", args=[self.slug])
 
     @property
-    def labels(self) -> list[str]:
-        return [self.first_label, self.second_label]
-
-    @property
-    def wordings(self) -> list[str]:
-        return [*self.earlier_wordings, self.question]
-
-    @property
-    def current_wording(self) -> int:
-        return len(self.earlier_wordings)
-
-    @property
     def is_studio(self) -> bool:
         return bool(self.studio_prompt)
-
-    @property
-    def recommended_method(self) -> str:
-        return "auto" if self.has_right_answer else "dla"
-
-    @property
-    def result_method(self) -> str:
-        return self.chosen_method or self.recommended_method
 
     @property
     def worker_link(self) -> str:
         return public_url(reverse("annotation:work", args=[self.key]))
 
-    def code_of(self, label: str) -> int:
-        if label not in self.labels:
-            raise InputError(
-                f"{label!r} is not a label here. Use {self.first_label!r} or {self.second_label!r}."
-            )
-        return self.labels.index(label)
+    @cached_property
+    def asked(self) -> list["Question"]:
+        """The questions in their order, read once."""
+        return list(self.questions.all())
+
+    def question_named(self, name: str | None = None) -> "Question":
+        """Return the question with this name, or without one the first."""
+        for question in self.asked:
+            if not name or question.name == name:
+                return question
+        names = ", ".join(question.name for question in self.asked)
+        raise NotFound(f"There is no question {name!r} here. Use {names}.")
 
     def label_of(self, code: int | None) -> str | None:
-        return None if code is None else self.labels[code]
+        """Name a label of the first question."""
+        return self.question_named().label_of(code)
 
-    def clean(self) -> None:
-        if self.first_label and self.first_label.casefold() == self.second_label.casefold():
-            raise ValidationError({"second_label": "The two labels must differ."})
-        if self.preferred_label and self.preferred_label not in self.labels:
-            choices = " or ".join(map(repr, self.labels))
-            raise ValidationError(
-                {"preferred_label": f"{self.preferred_label!r} is not a label. Use {choices}."}
-            )
+    def refresh_from_db(self, *args: Any, **kwargs: Any) -> None:
+        super().refresh_from_db(*args, **kwargs)
+        vars(self).pop("asked", None)
+
+
+# SCAFFOLD: these stand in for the first question while their users are rewritten. Use none.
+for _old, _new in {
+    "question": "wording",
+    **{name: name for name in ("labels", "preferred_label", "has_right_answer", "code_of")},
+    **{name: name for name in ("wordings", "earlier_wordings", "current_wording")},
+    **{name: name for name in ("recommended_method", "result_method")},
+    **{name: name for name in ("chosen_method", "chosen_parameters")},
+}.items():
+    setattr(Campaign, _old, property(lambda self, name=_new: getattr(self.asked[0], name)))
+Campaign.first_label = property(lambda self: self.labels[0])
+Campaign.second_label = property(lambda self: self.labels[1])

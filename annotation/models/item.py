@@ -5,6 +5,7 @@ from django.db.models import F, Q, Value
 from django.db.models.functions import Greatest
 
 from annotation.models.campaign import Campaign
+from annotation.models.question import Question
 from annotation.models.staged import Tallied
 
 SHUFFLE_KEYS = 2**31
@@ -15,7 +16,7 @@ def new_shuffle_key() -> int:
 
 
 class Item(Tallied):
-    """One thing to label: a text, an image or a sketch."""
+    """One thing to label: a text, an image, a sketch, or a pair of texts or images."""
 
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="items")
     task = models.CharField("id", max_length=200)
@@ -23,12 +24,15 @@ class Item(Tallied):
     # A name in the private file storage.
     image = models.CharField(max_length=200, blank=True, db_default="", default="")
     strokes = models.JSONField(null=True, blank=True)
+    # The two sides of a pair. The item's own text is then their prompt.
+    text_a = models.TextField(blank=True, db_default="", default="")
+    text_b = models.TextField(blank=True, db_default="", default="")
+    image_a = models.CharField(max_length=200, blank=True, db_default="", default="")
+    image_b = models.CharField(max_length=200, blank=True, db_default="", default="")
+    warning = models.CharField(max_length=500, blank=True, db_default="", default="")
     # The other columns of the file that the item came from.
     columns = models.JSONField(null=True, blank=True)
     slant = models.FloatField(null=True, blank=True)
-    gold = models.PositiveSmallIntegerField(null=True, blank=True)
-    # Held-out gold measures accuracy and is never given to a run.
-    gold_is_held_out = models.BooleanField(db_default=False, default=False)
 
     # In a studio: who draws it, and how many times it has been saved.
     author = models.OneToOneField(
@@ -39,13 +43,16 @@ class Item(Tallied):
 
     target = models.PositiveIntegerField(db_default=0, default=0)
     leases = models.PositiveIntegerField(db_default=0, default=0, editable=False)
-    # An abstention frees its slot, but only `target` times, so that an item nobody can answer
-    # does not hold the campaign open.
+    # An abstention or a skip frees its slot, but only `target` times, so that an item nobody can
+    # answer does not hold the campaign open.
     claimed = models.GeneratedField(
-        expression=F("first_votes")
-        + F("second_votes")
+        expression=F("vote_count")
         + F("leases")
-        + Greatest(F("abstentions") - F("target"), Value(0), output_field=models.IntegerField()),
+        + Greatest(
+            F("abstentions") + F("skip_count") - F("target"),
+            Value(0),
+            output_field=models.IntegerField(),
+        ),
         output_field=models.IntegerField(),
         db_persist=True,
     )
@@ -54,18 +61,12 @@ class Item(Tallied):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["campaign", "task"], name="labelhub_item_once"),
-            models.CheckConstraint(condition=Q(gold__lte=1), name="labelhub_gold_is_a_label"),
         ]
         indexes = [
             models.Index(
                 fields=["campaign", "claimed", "shuffle_key"],
                 condition=Q(claimed__lt=F("target")),
                 name="labelhub_item_wanted",
-            ),
-            models.Index(
-                fields=["campaign", "gold"],
-                condition=Q(gold__isnull=False),
-                name="labelhub_item_gold",
             ),
             models.Index(
                 fields=["campaign", "slant"],
@@ -81,7 +82,28 @@ class Item(Tallied):
     def kind(self) -> str:
         if self.strokes is not None:
             return "sketch"
+        if self.text_a or self.image_a:
+            return "pair"
         return "image" if self.image else "text"
+
+
+class Gold(models.Model):
+    """The known answer to one question about one item."""
+
+    question = models.ForeignKey(Question, models.CASCADE, related_name="gold", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="gold_labels")
+    label = models.PositiveSmallIntegerField()
+    # Held-out gold measures accuracy and is never given to a run.
+    is_held_out = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name = "gold label"
+        constraints = [
+            models.UniqueConstraint(fields=["question", "item"], name="labelhub_gold_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.item}: {self.question.label_of(self.label)}"
 
 
 class SketchVersion(models.Model):

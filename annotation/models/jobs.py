@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models.functions import RowNumber
 
 from annotation.models.campaign import Campaign
+from annotation.models.question import Question
 
 
 class Job(models.Model):
@@ -67,7 +68,7 @@ RunManager = models.Manager.from_queryset(RunQuerySet)
 
 
 class Run(Job):
-    """One analysis of a campaign's votes as they stood at one moment."""
+    """One analysis of a question's votes as they stood at one moment."""
 
     class Kind(models.TextChoices):
         LABELS = "labels"
@@ -79,6 +80,7 @@ class Run(Job):
     # Raised when a release computes better figures. Pages then offer to refresh older runs.
     EDITION = 2
 
+    question = models.ForeignKey(Question, models.CASCADE, related_name="runs")
     kind = models.CharField(max_length=15, choices=Kind, default=Kind.LABELS)
     method = models.CharField(max_length=40, blank=True)
     parameters = models.JSONField(default=dict, blank=True)

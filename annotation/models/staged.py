@@ -27,19 +27,18 @@ class Staged(models.Model):
 
 
 class Tallied(Staged):
-    """Running counts of the row's votes, excluded workers' votes among them."""
+    """Running counts of the row's assignments, excluded workers' among them.
 
-    first_votes = models.PositiveIntegerField(db_default=0, default=0, editable=False)
-    second_votes = models.PositiveIntegerField(db_default=0, default=0, editable=False)
+    One counts as a vote if any of its questions got a label, and otherwise as an abstention.
+    """
+
+    vote_count = models.PositiveIntegerField(db_default=0, default=0, editable=False)
     abstentions = models.PositiveIntegerField(db_default=0, default=0, editable=False)
+    skip_count = models.PositiveIntegerField(db_default=0, default=0, editable=False)
 
     class Meta:
         abstract = True
 
     @property
     def answered(self) -> int:
-        return self.first_votes + self.second_votes + self.abstentions
-
-    @staticmethod
-    def tally_field(label: int | None) -> str:
-        return "abstentions" if label is None else ("first_votes", "second_votes")[label]
+        return self.vote_count + self.abstentions

@@ -51,7 +51,8 @@ class Worker(Tallied):
         max_length=15, choices=Outcome, blank=True, db_default="", default=""
     )
     has_stopped = models.BooleanField(db_default=False, default=False)
-    sees_labels_swapped = models.BooleanField(db_default=False, default=False)
+    # How many joined before them. It decides the order in which they see the labels.
+    turn = models.PositiveIntegerField(db_default=0, default=0)
     # How many items they are expected to answer.
     quota = models.PositiveIntegerField(db_default=0, default=0)
     # Answers by question id. Null until the survey is sent.
@@ -59,17 +60,16 @@ class Worker(Tallied):
     # By check id: kind ("practice" or "attention"), label, passed, assignment and session.
     check_results = models.JSONField(default=dict, blank=True)
 
-    # Of all their votes, kept beside the tallies. It tells whether a run has gone stale.
-    votes_checksum = models.BigIntegerField(db_default=0, default=0, editable=False)
-
-    # The one question in front of them: an item or a check. The item's slot is theirs for as
+    # The one assignment in front of them: an item or a check. The item's slot is theirs for as
     # long as `lease_ends_at` is set.
     assignment = models.BigIntegerField(null=True, blank=True)
     item = models.ForeignKey(
         Item, models.SET_NULL, null=True, blank=True, related_name="+", db_index=False
     )
     item_version = models.PositiveIntegerField(null=True, blank=True)
-    wording = models.PositiveIntegerField(null=True, blank=True)
+    # The wording that each question was shown in, in the questions' order.
+    wordings = models.JSONField(null=True, blank=True)
+    sides_are_swapped = models.BooleanField(null=True, blank=True)
     check_id = models.CharField(max_length=40, blank=True, db_default="", default="")
     shown_at = models.DateTimeField(null=True, blank=True)
     lease_ends_at = models.DateTimeField(null=True, blank=True)

@@ -65,7 +65,7 @@ class Inputs:
         if published.exclude(state=Import.State.SUCCEEDED).exists():
             sums = grouped(campaign.votes.all(), "worker", checksum_of_votes())
         else:
-            sums = grouped(campaign.workers.all(), "pk", Sum("votes_checksum"))
+            sums = grouped(campaign.asked[0].answer_counts.all(), "worker", Sum("checksum"))
         if campaign.is_studio:
             hidden = campaign.votes.filter(item__is_hidden=True)
             sums.subtract(grouped(hidden, "worker", checksum_of_votes()))
@@ -73,8 +73,8 @@ class Inputs:
 
     @cached_property
     def _gold(self) -> dict[str, int]:
-        groups = votes.gold_items(self.campaign).values_list("gold_is_held_out")
-        sums = dict(groups.annotate(checksum_of_gold=checksum_of_rows("pk", "gold")))
+        groups = votes.gold(self.campaign.asked[0]).values_list("is_held_out")
+        sums = dict(groups.annotate(checksum_of_gold=checksum_of_rows("item", "label")))
         return {"given": sums.get(False, 0), "held_out": sums.get(True, 0)}
 
     @cached_property

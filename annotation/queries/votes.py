@@ -6,7 +6,7 @@ import pandas as pd
 from django.db.models import F, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
-from annotation.models import Campaign, Exclusion, Item
+from annotation.models import Campaign, Exclusion, Gold, Question
 from annotation.models.checksum import checksum
 from annotation.queries import sql
 
@@ -16,7 +16,7 @@ NO_LABEL = -1
 
 def vote_count(campaign: Campaign) -> int:
     """Count the stored answers, abstentions included."""
-    answers = Sum(F("first_votes") + F("second_votes") + F("abstentions"), default=0)
+    answers = Sum(F("vote_count") + F("abstentions"), default=0)
     return campaign.workers.aggregate(answers=answers)["answers"]
 
 
@@ -50,16 +50,16 @@ def checksum_of_table(table: pd.DataFrame) -> int:
     return int(checksum(table["task"].to_numpy(), table["worker"].to_numpy(), codes).sum())
 
 
-def gold_items(campaign: Campaign) -> QuerySet[Item]:
-    return campaign.items.filter(gold__isnull=False, is_hidden=False)
+def gold(question: Question) -> QuerySet[Gold]:
+    return question.gold.filter(item__is_hidden=False)
 
 
 def gold_labels(campaign: Campaign, *, with_held_out: bool = False) -> pd.Series:
     """Return gold labels by item id."""
-    items = gold_items(campaign)
+    known = gold(campaign.asked[0])
     if not with_held_out:
-        items = items.filter(gold_is_held_out=False)
-    codes = sql.frame(items, ["id", "gold"]).set_index("id")["gold"]
+        known = known.filter(is_held_out=False)
+    codes = sql.frame(known, ["item_id", "label"]).set_index("item_id")["label"]
     return codes.map(dict(enumerate(campaign.labels)))
 
 

@@ -52,6 +52,7 @@ def undo(visit: Visit, assignment: int) -> None:
         if not leases.take(campaign, worker, vote.item_id, force=vote.label is not None):
             raise Conflict("Others have since completed that item.")
         worker.item_version, worker.has_stopped = vote.item_version, False
+        leases.count_answer(vote, -1)
         vote.delete()
     else:
         worker.check_results = {
@@ -69,13 +70,14 @@ def _vote(visit: Visit, code: int | None, seconds: float | None) -> None:
     elapsed = (now - (worker.shown_at or now)).total_seconds()
     vote = Vote(
         campaign_id=campaign.pk,
+        question_id=campaign.asked[0].pk,
         item_id=worker.item_id,
         worker_id=worker.pk,
         label=code,
-        wording=worker.wording,
+        wording=worker.wordings[0] if worker.wordings else None,
         created_at=now,
         seconds=round(elapsed if seconds is None else min(seconds, elapsed), 3),
-        labels_were_swapped=worker.sees_labels_swapped,
+        shown_order=worker.turn % 2,
         item_version=worker.item_version,
         assignment=worker.assignment,
         session=visit.session,
@@ -84,6 +86,7 @@ def _vote(visit: Visit, code: int | None, seconds: float | None) -> None:
         insert(vote)
     except IntegrityError:
         raise Conflict("An imported vote of yours already covers this item.") from None
+    leases.count_answer(vote, 1)
     item_is_taken = leases.count_vote(worker, vote.item_id, code)
     _close_assignment(visit, may_undo=True)
     transaction.on_commit(lambda: vote_stored.send_robust(Vote, vote=vote))

@@ -9,47 +9,47 @@ from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from annotation.errors import Conflict, InputError
-from annotation.models import Campaign, Run, Worker
-from annotation.services import leases, runs, validation
+from annotation.models import Campaign, Question, Run
+from annotation.services import leases, questions, runs, validation
 from annotation.services.locking import locked, writing
 from annotation.services.presets import PRESETS
 
-# Stored votes would change their meaning if these did.
-FIXED_BY_VOTES = ("first_label", "second_label")
-# Results depend on these.
-GIVEN_TO_RUNS = ("preferred_label", "has_right_answer")
-
 
 def create(slug: str, *, template: str | None = None, **settings: Any) -> Campaign:
-    """Create a draft. `settings` are fields of `Campaign`, and override the template's."""
+    """Create a draft. `settings` are as for `update`, and override the template's."""
     if template and template not in PRESETS:
-        raise InputError(f"There is no template {template!r}. Use {' or '.join(PRESETS)}.")
-    campaign = Campaign(slug=slug, **deepcopy(PRESETS[template]) if template else {})
-    _apply(campaign, settings)
-    campaign.title = campaign.title or slug
+        raise InputError(f"There is no template {template!r}. Use {', '.join(PRESETS)}.")
+    campaign, asked = Campaign(slug=slug, title=slug), []
     with writing():
+        for given in (deepcopy(PRESETS[template]), settings) if template else (settings,):
+            asked = _apply(campaign, asked, given)
+        campaign.title = campaign.title or slug
         validation.validate(campaign)
         campaign.save()
+        questions.save(campaign, asked)
     return campaign
 
 
 def update(campaign: Campaign, **changes: Any) -> Campaign:
-    """Change settings. Raises ValidationError, by field, and then changes nothing."""
+    """Change fields of `Campaign`, its `questions`, or its first question by `SHORTHANDS`.
+
+    Raises ValidationError, by field, and then changes nothing.
+    """
     with locked(campaign):
-        before = deepcopy(campaign)
-        _apply(campaign, changes)
+        before, stored = deepcopy(campaign), campaign.asked
+        asked = _apply(campaign, stored, changes)
         validation.validate(campaign)
-        _refuse_new_meaning(before, campaign)
-        if campaign.question != before.question and _has_been_asked(campaign):
-            campaign.earlier_wordings = before.wordings
+        if before.is_studio != campaign.is_studio and any(map(questions.is_in_use, stored)):
+            raise ValidationError({"studio_prompt": questions.IN_USE})
         campaign.save()
+        questions.save(campaign, asked)
         if shift := campaign.votes_per_item - before.votes_per_item:
             # Shifted, not set, so that items which were asked for extra votes keep them.
             # Items with no target yet get theirs from the import that is adding them.
             settled = campaign.items.filter(target__gt=0)
             settled.update(target=Greatest(F("target") + shift, Value(1)))
             close_if_full(campaign)
-        if any(getattr(campaign, name) != getattr(before, name) for name in GIVEN_TO_RUNS):
+        if questions.results_differ(stored, asked):
             runs.refresh_if_closed(campaign)
     return campaign
 
@@ -119,33 +119,19 @@ def _enter(campaign: Campaign, state: Campaign.State) -> None:
     campaign.save(update_fields=["state", "closed_at", "deadline"])
 
 
-def _apply(campaign: Campaign, settings: dict[str, Any]) -> None:
-    """Set fields. What refers to a label by name follows it when the label is renamed."""
-    old_labels = campaign.labels
-    for name, value in settings.items():
-        setattr(campaign, Campaign._meta.get_field(name).name, value)
+def _apply(campaign: Campaign, stored: list[Question], settings: dict[str, Any]) -> list[Question]:
+    """Set fields, and return the revised questions. A check follows a label that is renamed."""
+    for name in settings.keys() - {"questions", *questions.SHORTHANDS}:
+        setattr(campaign, Campaign._meta.get_field(name).name, settings[name])
+    campaign.asked = questions.revised(campaign, stored, settings)
+    before = {question.name: question for question in stored}
     renamed = {
-        old: new
-        for old, new in zip(old_labels, campaign.labels, strict=True)
-        if old and old not in campaign.labels
+        question.name: questions.renamed_labels(before[question.name], question)
+        for question in campaign.asked
+        if question.name in before
     }
-    campaign.preferred_label = renamed.get(campaign.preferred_label, campaign.preferred_label)
     for step in {"practice", "attention_checks"} - set(settings):
         for check in getattr(campaign, step):
-            check["label"] = renamed.get(check["label"], check["label"])
-
-
-def _has_been_asked(campaign: Campaign) -> bool:
-    return Worker.with_staged.filter(campaign=campaign).exists()
-
-
-def _refuse_new_meaning(before: Campaign, after: Campaign) -> None:
-    changed = [name for name in FIXED_BY_VOTES if getattr(before, name) != getattr(after, name)]
-    if before.is_studio != after.is_studio:
-        changed.append("studio_prompt")
-    if not changed:
-        return
-    has_gold = after.items.filter(gold__isnull=False).exists()
-    if has_gold or after.votes.exists() or after.workers.exclude(assignment=None).exists():
-        message = "This cannot change once there are votes, gold labels or workers at work."
-        raise ValidationError(dict.fromkeys(changed, message))
+            new_names = renamed.get(check.get("question", campaign.asked[0].name), {})
+            check["label"] = new_names.get(check["label"], check["label"])
+    return campaign.asked

@@ -56,9 +56,10 @@ def undo_exclusion(exclusion: Exclusion, by: Any) -> None:
 def set_gold(item: Item, label: str | None) -> None:
     """Record a spot check, or clear it with None. The result is refreshed."""
     with locked(item.campaign) as campaign:
-        item.gold = None if label is None else campaign.code_of(label)
-        item.gold_is_held_out = False
-        item.save(update_fields=["gold", "gold_is_held_out"])
+        question = campaign.asked[0]
+        question.gold.filter(item=item).delete()
+        if label is not None:
+            question.gold.create(item=item, label=question.code_of(label))
         if results.adopted_runs(campaign):
             for method in dict.fromkeys([campaign.result_method, spot_checks.PICKING_METHOD]):
                 runs.refresh_method(campaign, method)
@@ -92,7 +93,7 @@ def collect_more_on_uncertain(campaign: Campaign, extra_votes: int) -> int:
         # Items that never reached their target would be handed out too. Those with no vote at
         # all are as uncertain as can be, and keep theirs.
         short = campaign.items.filter(claimed__lt=F("target"), claimed__gt=0)
-        short.update(target=Greatest(F("first_votes") + F("second_votes"), 1))
+        short.update(target=Greatest(F("vote_count"), 1))
         for start in range(0, len(ids), _IDS_AT_ONCE):
             _raise_targets(
                 Item.objects.filter(pk__in=ids[start : start + _IDS_AT_ONCE]), extra_votes
@@ -121,7 +122,7 @@ def _reopen(campaign: Campaign) -> None:
 
 def _raise_targets(items: Any, more: Any) -> None:
     # Imported votes may have taken an item past its target.
-    items.update(target=Greatest(F("target"), F("first_votes") + F("second_votes")) + more)
+    items.update(target=Greatest(F("target"), F("vote_count")) + more)
 
 
 def _refuse_studio(campaign: Campaign) -> None:

@@ -57,7 +57,7 @@ def owes_survey(visit: Visit) -> bool:
 def options(visit: Visit) -> list[str]:
     """Return the labels in this worker's order."""
     labels = visit.campaign.labels
-    return labels[::-1] if visit.worker.sees_labels_swapped else labels
+    return labels[::-1] if visit.worker.turn % 2 else labels
 
 
 def find_check(campaign: Campaign, check_id: str) -> Check | None:

@@ -9,13 +9,13 @@ from datetime import timedelta
 from django.db import connection
 from django.utils import timezone
 
-from annotation.models import Campaign, Item, Worker
+from annotation.models import AnswerCount, Campaign, Vote, Worker
 from annotation.models.checksum import vote_checksum
 from annotation.models.item import new_shuffle_key
 from annotation.queries.sql import execute
 
 # A scalar subquery, since PostgreSQL plans NOT EXISTS badly while its statistics are stale.
-_UNSEEN = "(SELECT 1 FROM labelhub_vote WHERE worker_id = %s AND item_id = item.id) IS NULL"
+_UNSEEN = "(SELECT 1 FROM labelhub_vote WHERE worker_id = %s AND item_id = item.id LIMIT 1) IS NULL"
 _WANTED = f"FROM labelhub_item item WHERE campaign_id = %s AND claimed < target AND {_UNSEEN}"
 
 # Counting further than this would make joining a large campaign slow.
@@ -83,23 +83,35 @@ def release_all(campaign: Campaign) -> None:
 
 def count_vote(worker: Worker, item_id: int, label: int | None) -> bool:
     """Turn the worker's lease into a vote. Return whether the item then has no free slot."""
-    tally = Item.tally_field(label)
+    tally = "abstentions" if label is None else "vote_count"
     [(is_taken,)] = execute(
         f"UPDATE labelhub_item SET leases = leases - 1, {tally} = {tally} + 1"
         " WHERE id = %s RETURNING claimed >= target",
         item_id,
     )
     setattr(worker, tally, getattr(worker, tally) + 1)
-    worker.votes_checksum += vote_checksum(item_id, worker.pk, label)
     worker.item_id = worker.lease_ends_at = None
     return bool(is_taken)
 
 
 def uncount_vote(worker: Worker, item_id: int, label: int | None) -> None:
-    tally = Item.tally_field(label)
+    tally = "abstentions" if label is None else "vote_count"
     execute(f"UPDATE labelhub_item SET {tally} = {tally} - 1 WHERE id = %s", item_id)
     setattr(worker, tally, getattr(worker, tally) - 1)
-    worker.votes_checksum -= vote_checksum(item_id, worker.pk, label)
+
+
+def count_answer(vote: Vote, change: int) -> None:
+    execute(
+        "INSERT INTO labelhub_answercount (question_id, worker_id, label, count, checksum)"
+        " VALUES (%s, %s, %s, %s, %s) ON CONFLICT (worker_id, question_id, label) DO UPDATE SET"
+        " count = labelhub_answercount.count + excluded.count,"
+        " checksum = labelhub_answercount.checksum + excluded.checksum",
+        vote.question_id,
+        vote.worker_id,
+        AnswerCount.ABSTENTION if vote.label is None else vote.label,
+        change,
+        change * vote_checksum(vote.item_id, vote.worker_id, vote.label),
+    )
 
 
 def count_free(campaign: Campaign, worker: Worker) -> int:

@@ -60,6 +60,7 @@ def locked(campaign: Campaign) -> Iterator[Campaign]:
     with locked_by_key(campaign.key) as fresh:
         for field in Campaign._meta.concrete_fields:
             setattr(campaign, field.attname, getattr(fresh, field.attname))
+        vars(campaign).pop("asked", None)
         yield campaign
 
 

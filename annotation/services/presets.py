@@ -23,8 +23,7 @@ STANCE_QUESTION = SurveyQuestion(
 PRESETS: dict[str, dict[str, Any]] = {
     "opinion-vs-factual": {
         "question": "Opinion or factual?",
-        "first_label": "Opinion",
-        "second_label": "Factual",
+        "labels": ["Opinion", "Factual"],
         "preferred_label": "Factual",
         "instructions": (
             "You will read short statements, one at a time.\n\n"
@@ -43,8 +42,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     "sketch-inspiration": {
         "question": "Will you change your sketch based on what you see in this sketch?",
-        "first_label": "Yes",
-        "second_label": "No",
+        "labels": ["Yes", "No"],
         "allows_abstention": False,
         "has_right_answer": False,
         "studio_prompt": "Draw a house you would like to live in.",

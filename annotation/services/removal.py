@@ -9,7 +9,18 @@ from django.db.models import Q, QuerySet
 from annotation import media
 from annotation.conf import private_files
 from annotation.errors import Conflict, NotFound
-from annotation.models import Campaign, Exclusion, Item, Job, SketchVersion, Vote, Worker
+from annotation.models import (
+    AnswerCount,
+    Campaign,
+    Exclusion,
+    Gold,
+    Item,
+    Job,
+    SketchVersion,
+    Skip,
+    Vote,
+    Worker,
+)
 from annotation.queries.sql import execute
 from annotation.services import bulk, campaigns, leases, runs, tallies
 from annotation.services.locking import let_voters_in, locked
@@ -31,6 +42,9 @@ def delete_campaign(campaign: Campaign) -> None:
         Worker.with_staged.filter(campaign=campaign).exclude(item=None).update(**_NO_ITEM)
     for rows in (
         Vote.with_staged.filter(campaign=campaign),
+        Skip.objects.filter(item__campaign=campaign),
+        Gold.objects.filter(question__campaign=campaign),
+        AnswerCount.objects.filter(question__campaign=campaign),
         SketchVersion.objects.filter(item__campaign=campaign),
         Exclusion.objects.filter(worker__campaign=campaign),
         Item.with_staged.filter(campaign=campaign),
@@ -51,7 +65,8 @@ def erase_worker(worker: Worker) -> None:
         if (current := campaign.workers.filter(pk=worker.pk).first()) is None:
             raise NotFound("This worker has been erased already.")
         leases.release(current)
-        voted_on = list(current.votes.values_list("item", flat=True))
+        seen = current.votes.values_list("item").union(current.skips.values_list("item"))
+        voted_on = [pk for (pk,) in seen]
         if sketch := campaign.items.filter(author=current).first():
             _delete_item(campaign, sketch)
         campaign.invitations.filter(name=current.outside_id).delete()
@@ -89,7 +104,9 @@ def _refuse_during_import(campaign: Campaign) -> None:
 
 
 def _delete_item(campaign: Campaign, item: Item) -> None:
-    voters = list(item.votes.values_list("worker", flat=True))
+    voters = [
+        pk for (pk,) in item.votes.values_list("worker").union(item.skips.values_list("worker"))
+    ]
     Worker.objects.filter(item=item).update(**_NO_ITEM)
     item.delete()
     tallies.recount(Worker, voters)

@@ -79,9 +79,10 @@ def choose(run: Run) -> None:
             )
         chosen = _labelling(campaign, run.method, run.parameters)
         is_usual = chosen.recipe == _labelling(campaign, campaign.recommended_method, {}).recipe
-        campaign.chosen_method = "" if is_usual else run.method
-        campaign.chosen_parameters = {} if is_usual else run.parameters
-        campaign.save(update_fields=["chosen_method", "chosen_parameters"])
+        question = campaign.asked[0]
+        question.chosen_method = "" if is_usual else run.method
+        question.chosen_parameters = {} if is_usual else run.parameters
+        question.save(update_fields=["chosen_method", "chosen_parameters"])
         # A refresh that was asked for before this choice must not undo it.
         unfinished = campaign.runs.filter(method=run.method).exclude(state=Run.State.SUCCEEDED)
         overruled = [other.pk for other in unfinished if other.recipe != chosen.recipe]
@@ -90,7 +91,14 @@ def choose(run: Run) -> None:
 
 
 def start_diagnostics(campaign: Campaign) -> Run:
-    return _queue(Run(campaign=campaign, kind=Run.Kind.DIAGNOSTICS, uses_gold=False))
+    return _queue(
+        Run(
+            campaign=campaign,
+            question=campaign.asked[0],
+            kind=Run.Kind.DIAGNOSTICS,
+            uses_gold=False,
+        )
+    )
 
 
 def start_preview(campaign: Campaign, without_workers: Collection[int]) -> Run:
@@ -105,7 +113,7 @@ def start_evaluation(campaign: Campaign) -> Run:
     """Queue a test of how well a classifier learns each method's labels."""
     if not results.runs_by_method(campaign):
         raise Conflict("There are no labels to evaluate yet. Close the campaign first.")
-    return _queue(Run(campaign=campaign, kind=Run.Kind.EVALUATION))
+    return _queue(Run(campaign=campaign, question=campaign.asked[0], kind=Run.Kind.EVALUATION))
 
 
 def check_workers(campaign: Campaign, ids: Collection[int]) -> None:
@@ -142,7 +150,13 @@ def _labelling(
 ) -> Run:
     parameters = USUAL_PARAMETERS.get(method, {}) | parameters
     estimator_for(campaign, method, parameters)
-    return Run(campaign=campaign, method=method, parameters=parameters, uses_gold=uses_gold)
+    return Run(
+        campaign=campaign,
+        question=campaign.asked[0],
+        method=method,
+        parameters=parameters,
+        uses_gold=uses_gold,
+    )
 
 
 def _queue(wanted: Run, *, adopt: bool = False) -> Run:

@@ -91,7 +91,7 @@ def _welcome(visit: Visit, identity: Identity) -> None:
     campaign, worker = visit.campaign, visit.worker
     worker.source, worker.platform_data = campaign.platform, identity.data
     worker.joined_at = timezone.now()
-    worker.sees_labels_swapped = campaign.join_count % 2 == 1
+    worker.turn = campaign.join_count
     # They may have been named by an import that is still under way, and could yet be undone.
     worker.batch = 0
     execute("UPDATE labelhub_campaign SET join_count = join_count + 1 WHERE id = %s", campaign.pk)

@@ -1,12 +1,12 @@
-"""Rebuilding the vote counts on items and workers from the votes themselves."""
+"""Rebuilding the counts on items and workers from the votes themselves."""
 
 from collections.abc import Sequence
 
 from django.db import models
-from django.db.models import F, OuterRef, Subquery
+from django.db.models import Count, F
 from django.db.models.functions import Coalesce
 
-from annotation.models import Campaign, Import, Item, Vote, Worker
+from annotation.models import AnswerCount, Campaign, Import, Item, Vote, Worker
 from annotation.models.checksum import checksum_of_votes
 from annotation.queries.sql import execute
 
@@ -16,18 +16,28 @@ def recount(model: type[Item] | type[Worker], ids: Sequence[int]) -> None:
     if not ids:
         return
     table, unpublished = model._meta.db_table, Import._meta.db_table
+    own, other = ("item_id", "worker_id") if model is Item else ("worker_id", "item_id")
+    labelled = f"COUNT(DISTINCT {other}) FILTER (WHERE label IS NOT NULL)"
     execute(
-        f"UPDATE {table} SET (first_votes, second_votes, abstentions) = ("
-        " SELECT COUNT(*) FILTER (WHERE label = 0), COUNT(*) FILTER (WHERE label = 1),"
-        "  COUNT(*) FILTER (WHERE label IS NULL)"
-        f" FROM labelhub_vote vote WHERE {model._meta.model_name}_id = {table}.id"
+        f"UPDATE {table} SET (vote_count, abstentions) = ("
+        f" SELECT {labelled}, COUNT(DISTINCT {other}) - {labelled}"
+        f" FROM labelhub_vote vote WHERE {own} = {table}.id"
         f"  AND vote.batch NOT IN (SELECT id FROM {unpublished} WHERE NOT is_published)"
-        f") WHERE id IN ({', '.join(str(int(pk)) for pk in ids)})"
+        f"), skip_count = (SELECT COUNT(*) FROM labelhub_skip WHERE {own} = {table}.id)"
+        f" WHERE id IN ({', '.join(str(int(pk)) for pk in ids)})"
     )
     if model is Worker:
-        own = Vote.objects.filter(worker=OuterRef("pk")).values("worker")
-        total = Subquery(own.annotate(total=checksum_of_votes()).values("total"))
-        Worker.with_staged.filter(pk__in=ids).update(votes_checksum=Coalesce(total, 0))
+        _recount_answers(ids)
+
+
+def _recount_answers(workers: Sequence[int]) -> None:
+    groups = (
+        Vote.objects.filter(worker__in=workers)
+        .values_list("question", "worker", Coalesce("label", AnswerCount.ABSTENTION))
+        .annotate(Count("pk"), checksum=checksum_of_votes())
+    )
+    AnswerCount.objects.filter(worker__in=workers).delete()
+    AnswerCount.objects.bulk_create(AnswerCount(None, *group) for group in groups)
 
 
 def add(campaign: Campaign, **amounts: int) -> None:

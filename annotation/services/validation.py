@@ -17,8 +17,6 @@ ORIGIN = re.compile(r"https?://(\*\.)?[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?"
 
 def validate(campaign: Campaign) -> None:
     """Raise ValidationError with a message for each field that is wrong."""
-    campaign.first_label = campaign.first_label.strip()
-    campaign.second_label = campaign.second_label.strip()
     campaign.full_clean()
     errors = {}
     for name, check in CHECKS.items():

@@ -41,7 +41,7 @@ class Visit:
 
     def ask(self) -> str:
         """Return the question, and note that their next vote answers this wording of it."""
-        self.worker.wording = self.campaign.current_wording
+        self.worker.wordings = [self.campaign.current_wording]
         return self.campaign.question
 
     def clear(self) -> None:

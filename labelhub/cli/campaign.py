@@ -58,8 +58,7 @@ def create(
     settings = {
         "title": title,
         "question": question,
-        "first_label": pair[0],
-        "second_label": pair[1],
+        "labels": pair if any(pair) else None,
         "preferred_label": preferred_label,
         "has_right_answer": False if taste else None,
         "owner": sharing.find_user(owner) if owner else None,

@@ -28,12 +28,8 @@ def sign_in(client, account):
 
 def draft(items=3, **fields):
     """A campaign with the items t0, t1, ..., whose texts are "Text 0", "Text 1", ..."""
-    if "template" not in fields:
-        fields = {
-            "question": "Which?",
-            "first_label": "Opinion",
-            "second_label": "Factual",
-        } | fields
+    if not fields.keys() & {"template", "questions"}:
+        fields = {"question": "Which?", "labels": ["Opinion", "Factual"]} | fields
     campaign = campaigns.create(fields.pop("slug", f"campaign-{next(_numbers)}"), **fields)
     if items:
         rows = [{"task": f"t{number}", "text": f"Text {number}"} for number in range(items)]

@@ -235,7 +235,6 @@ def collect_more(call: Call) -> dict[str, int]:
 def _model_fields(body: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Translate between the API's `labels` and the model's two fields, refusals included."""
     settings = dict(body)
-    settings.update(zip(LABEL_FIELDS, settings.pop("labels", ()), strict=False))
     try:
         yield settings
     except ValidationError as error:

@@ -118,6 +118,7 @@ def _stage(attempt: Attempt[Import], plan: Plan) -> None:
                 "item_id": item_ids.to_numpy()[places(item_ids.index, votes["task"])],
                 "worker_id": worker_ids.to_numpy()[places(worker_ids.index, votes["worker"])],
                 "label": votes["label"].array,
+                "question_id": job.campaign.asked[0].pk,
                 "wording": job.campaign.current_wording,
             }
         )
