@@ -100,7 +100,7 @@ class JourneyForm(ServiceForm):
                 data,
                 prefix=name,
                 initial=getattr(campaign, name),
-                form_kwargs={"labels": campaign.labels},
+                form_kwargs={"labels": campaign.asked[0].labels},
             )
             for name, form in self.LISTS.items()
         }

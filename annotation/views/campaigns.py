@@ -25,12 +25,13 @@ PAGE_SIZE = 25
 @require_safe
 def campaign_list(request: HttpRequest) -> HttpResponse:
     workers = Worker.objects.filter(campaign=OuterRef("pk")).values("campaign")
-    answers = Sum(F("first_votes") + F("second_votes") + F("abstentions"))
+    answers = Sum(F("vote_count") + F("abstentions"))
     listed = visible_campaigns(request.user).annotate(
         worker_count=Subquery(workers.annotate(total=Count("*")).values("total")),
         vote_count=Subquery(workers.annotate(total=answers).values("total")),
     )
-    shown = Paginator(listed.select_related("owner"), PAGE_SIZE).get_page(request.GET.get("page"))
+    listed = listed.select_related("owner").prefetch_related("questions")
+    shown = Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page"))
     return render(request, "annotation/manage/campaigns.html", {"page": shown})
 
 

@@ -59,7 +59,7 @@ def _page(
     platform = PLATFORMS[campaign.platform]
     config |= {
         "consent": campaign.consent,
-        "labels": campaign.labels,
+        "labels": campaign.asked[0].labels,
         "allowsAbstention": campaign.allows_abstention,
         "isPaid": platform.is_paid,
         "longestAnswer": LONGEST_SURVEY_ANSWER,

@@ -31,7 +31,7 @@ def scribble(page, start=0.2, end=0.8):
 
 def stored_labels(campaign):
     votes = campaign.votes.order_by("pk")
-    return [(vote.item.text, campaign.label_of(vote.label)) for vote in votes]
+    return [(vote.item.text, vote.question.label_of(vote.label)) for vote in votes]
 
 
 def assert_accessible(page):

@@ -33,11 +33,11 @@ def test_the_list_has_own_and_shared_campaigns_with_their_counts(owner_client, o
 
 
 @pytest.mark.parametrize("campaigns", [1, 30])
-def test_the_list_makes_four_queries(campaigns, owner_client, owner, django_assert_num_queries):
+def test_the_list_makes_five_queries(campaigns, owner_client, owner, django_assert_num_queries):
     for _ in range(campaigns):
         factories.draft(0, owner=owner)
 
-    with django_assert_num_queries(4):
+    with django_assert_num_queries(5):
         owner_client.get(LIST)
 
 
