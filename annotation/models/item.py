@@ -103,7 +103,11 @@ class Gold(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.item}: {self.question.label_of(self.label)}"
+        return f"{self.item}: {self.label_name}"
+
+    @property
+    def label_name(self) -> str:
+        return self.question.labels[self.label]
 
 
 class SketchVersion(models.Model):

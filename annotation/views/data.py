@@ -78,12 +78,13 @@ def import_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpRe
 
 
 def _items(campaign: Campaign, search: str, number: str | None) -> Page[Any]:
+    items = campaign.items.order_by("pk").prefetch_related("gold_labels__question")
     if search:
         # One pass over the texts gives both the count and the page.
         shown = Paginator(labels.item_ids(campaign, search).tolist(), PAGE_SIZE).get_page(number)
-        shown.object_list = campaign.items.filter(pk__in=shown.object_list).order_by("pk")
+        shown.object_list = items.filter(pk__in=shown.object_list)
         return shown
-    paginator = Paginator(campaign.items.order_by("pk"), PAGE_SIZE)
+    paginator = Paginator(items, PAGE_SIZE)
     paginator.count = campaign.item_count
     return paginator.get_page(number)
 

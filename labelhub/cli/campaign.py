@@ -189,7 +189,7 @@ def run(
     from labelhub.cli import reports
 
     parameters = output.parse_parameters(method, param)
-    started = runs.start(_find(slug), method, parameters)
+    started = runs.start(_find(slug).question_named(), method, parameters)
     reports.follow([started], wait=wait)
     if started.is_trial:
         output.note(

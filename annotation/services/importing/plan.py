@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 from aggregation import files
 from annotation.conf import private_files
 from annotation.errors import Conflict, InputError
-from annotation.models import Campaign, Import
+from annotation.models import Campaign, Import, Question
 from annotation.queries import sql
 
 ITEM_ROLES = ["task", "text", "image", "strokes", "slant", "gold"]
@@ -28,22 +28,27 @@ class Plan:
     """New rows have the database's columns. Changes are indexed by row id."""
 
     reading: files.Reading
+    # What the votes and gold labels answer, as it stood when the file was read.
+    question: Question
     new_items: pd.DataFrame = field(default_factory=pd.DataFrame)
     item_changes: pd.DataFrame = field(default_factory=pd.DataFrame)
     new_workers: pd.DataFrame = field(default_factory=pd.DataFrame)
     worker_changes: pd.DataFrame = field(default_factory=pd.DataFrame)
     # task, worker and label code.
     new_votes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    # task, item_id (missing for a new item), label code and is_held_out, where they differ from what is stored.
+    gold: pd.DataFrame = field(default_factory=pd.DataFrame)
     item_columns: list[str] = field(default_factory=list)
     left_out: dict[str, int] = field(default_factory=dict)
 
     def summary(self) -> dict[str, Any]:
         left_out = self.reading.left_out | self.left_out
+        with_new_gold = self.gold["item_id"].dropna() if len(self.gold) else []
         return {
             "layout": self.reading.layout,
             "rows": len(self.reading.table),
             "new_items": len(self.new_items),
-            "changed_items": len(self.item_changes),
+            "changed_items": len({*self.item_changes.index, *with_new_gold}),
             "new_workers": len(self.new_workers),
             "changed_workers": len(self.worker_changes),
             "new_votes": len(self.new_votes),
@@ -57,7 +62,8 @@ def make(job: Import) -> Plan:
     if not job.upload:
         raise Conflict("This file has been imported, and is not kept.")
     options = {name: job.options.get(name) or None for name in ("columns", "sheet")}
-    return _PLANNERS[job.what](job, Path(private_files().path(job.upload)), options)
+    question = job.campaign.question_named(job.options.get("question"))
+    return _PLANNERS[job.what](job, question, Path(private_files().path(job.upload)), options)
 
 
 def image_name(member: str, content: bytes) -> str:
@@ -86,11 +92,11 @@ def worker_ids(workers: QuerySet[Any], names: pd.Series) -> pd.Series:
     return pd.concat([named, pseudonymous.drop(named.index, errors="ignore")]).astype("int64")
 
 
-def _plan_items(job: Import, path: Path, options: dict[str, Any]) -> Plan:
-    plan = Plan(files.read_items(path, labels=job.campaign.labels, **options))
+def _plan_items(job: Import, question: Question, path: Path, options: dict[str, Any]) -> Plan:
+    plan = Plan(files.read_items(path, labels=question.labels, **options), question)
     table = plan.reading.table
     plan.item_columns = [name for name in table.columns if name not in ITEM_ROLES]
-    items = table.filter(ITEM_ROLES)
+    items = table.filter(ITEM_ROLES).drop(columns="gold", errors="ignore")
     if "image" in items:
         names = {member: image_name(member, data) for member, data in files.iter_images(path)}
         items["image"] = items["image"].map(names).fillna("")
@@ -98,7 +104,9 @@ def _plan_items(job: Import, path: Path, options: dict[str, Any]) -> Plan:
         items["strokes"] = items["strokes"].map(json.dumps, na_action="ignore")
     if plan.item_columns:
         items["columns"] = _as_json(table[plan.item_columns])
-    _sort_items(plan, job, items)
+    item_ids = _partition_items(plan, job, items)
+    if "gold" in table:
+        plan.gold = _changed_gold(job, question, table["task"], table["gold"], item_ids)
     has_content = plan.new_items.filter(["text", "image", "strokes"]).fillna("").ne("").any(axis=1)
     if not has_content.all():
         task = plan.new_items["task"][~has_content].iloc[0]
@@ -106,18 +114,20 @@ def _plan_items(job: Import, path: Path, options: dict[str, Any]) -> Plan:
     return plan
 
 
-def _plan_gold(job: Import, path: Path, options: dict[str, Any]) -> Plan:
-    plan = Plan(files.read_gold(path, labels=job.campaign.labels, **options))
-    _sort_items(plan, job, plan.reading.table[["task", "label"]].rename(columns={"label": "gold"}))
-    if len(plan.new_items) == len(plan.reading.table):
+def _plan_gold(job: Import, question: Question, path: Path, options: dict[str, Any]) -> Plan:
+    plan = Plan(files.read_gold(path, labels=question.labels, **options), question)
+    gold = plan.reading.table
+    item_ids = look_up(job.campaign.items.all(), "task", gold["task"])["id"]
+    known = gold[places(item_ids.index, gold["task"]) >= 0]
+    if known.empty:
         raise InputError("None of the file's tasks is in the campaign. Import the items first.")
-    plan.left_out["tasks that are not in the campaign"] = len(plan.new_items)
-    plan.new_items = pd.DataFrame()
+    plan.left_out["tasks that are not in the campaign"] = len(gold) - len(known)
+    plan.gold = _changed_gold(job, question, known["task"], known["label"], item_ids)
     return plan
 
 
-def _plan_workers(job: Import, path: Path, options: dict[str, Any]) -> Plan:
-    plan = Plan(files.read_workers(path, **options))
+def _plan_workers(job: Import, question: Question, path: Path, options: dict[str, Any]) -> Plan:
+    plan = Plan(files.read_workers(path, **options), question)
     table = plan.reading.table
     ids = table["worker"].map(worker_ids(job.campaign.workers.all(), table["worker"]))
     stored = dict(job.campaign.workers.exclude(attributes={}).values_list("pk", "attributes"))
@@ -129,25 +139,25 @@ def _plan_workers(job: Import, path: Path, options: dict[str, Any]) -> Plan:
     return plan
 
 
-def _plan_votes(job: Import, path: Path, options: dict[str, Any]) -> Plan:
+def _plan_votes(job: Import, question: Question, path: Path, options: dict[str, Any]) -> Plan:
     campaign = job.campaign
     # Surveys name their items by text. None has anywhere near this many questions.
     titles = sql.frame(campaign.items.order_by("pk")[:10_000], ["task", "text"])
     reading = files.read_votes(
         path,
-        labels=campaign.labels,
+        labels=question.labels,
         layout=job.options.get("layout") or None,
         items=titles if len(titles) else None,
         **options,
     )
-    plan, votes = Plan(reading), reading.table
-    votes = votes.assign(label=_codes(campaign, votes["label"]))
+    plan, votes = Plan(reading, question), reading.table
+    votes = votes.assign(label=_codes(question, votes["label"]))
     items = votes[["task"]].drop_duplicates().merge(reading.items, how="left").fillna("")
-    item_ids = _sort_items(plan, job, items)
+    item_ids = _partition_items(plan, job, items)
     workers = votes["worker"].drop_duplicates()
     known = worker_ids(campaign.workers.all(), workers)
     plan.new_workers = workers.to_frame("outside_id")[places(known.index, workers) < 0]
-    plan.new_votes = _unstored(campaign, votes, item_ids, known)
+    plan.new_votes = _unstored(question, votes, item_ids, known)
     plan.left_out["votes that are already stored"] = len(votes) - len(plan.new_votes)
     refuse_if_frozen(campaign, plan)
     return plan
@@ -158,16 +168,12 @@ def refuse_if_frozen(campaign: Campaign, plan: Plan) -> None:
         raise Conflict("The campaign is closed, so its votes are frozen. Open or pause it first.")
 
 
-def _sort_items(plan: Plan, job: Import, items: pd.DataFrame) -> pd.Series:
+def _partition_items(plan: Plan, job: Import, items: pd.DataFrame) -> pd.Series:
     """Split items into new ones and changes to known ones. Return the known ones' ids by task."""
-    if "gold" in items:
-        items["gold"] = _codes(job.campaign, items["gold"])
-        held_out = pd.Series(bool(job.options.get("hold_out")), items.index, "boolean")
-        items["gold_is_held_out"] = held_out.where(items["gold"].notna())
     columns = list(items.columns.drop("task"))
     stored = look_up(job.campaign.items.all(), "task", items["task"], *columns)
     is_known = places(stored.index, items["task"]) >= 0
-    plan.new_items = items[~is_known].fillna({"gold_is_held_out": False})
+    plan.new_items = items[~is_known]
     given = items[is_known].set_index("task")
     stored = stored.loc[given.index]
     changes = pd.DataFrame({name: _changes(name, stored[name], given[name]) for name in columns})
@@ -176,20 +182,36 @@ def _sort_items(plan: Plan, job: Import, items: pd.DataFrame) -> pd.Series:
 
 
 def _changes(name: str, stored: pd.Series, given: pd.Series) -> pd.Series:
-    """Keep the given values that are news. What workers were shown may be added, never changed."""
+    """Keep the values that differ from the stored ones. What workers were shown cannot change."""
     stored, given = (_none_if_empty(column) for column in (stored, given))
     same = _COMPARED_AS.get(name, lambda value: value)
     if name == "columns":
         merged = [_merge_json(old, new) for old, new in zip(stored, given, strict=True)]
         given = pd.Series(merged, given.index, object)
     differs = stored.map(same, na_action="ignore") != given.map(same, na_action="ignore")
-    is_news = given.notna() & differs
-    if name in ("text", "image", "strokes") and (clash := is_news & stored.notna()).any():
+    is_new = given.notna() & differs
+    if name in ("text", "image", "strokes") and (clash := is_new & stored.notna()).any():
         raise InputError(
             f"Duplicate id: the campaign already has an item {clash.idxmax()!r} with a different "
             f"{'sketch' if name == 'strokes' else name}. Give the new one an id of its own."
         )
-    return given.where(is_news, None)
+    return given.where(is_new, None)
+
+
+def _changed_gold(
+    job: Import, question: Question, tasks: pd.Series, labels: pd.Series, item_ids: pd.Series
+) -> pd.DataFrame:
+    gold = pd.DataFrame(
+        {
+            "task": tasks,
+            "item_id": tasks.map(item_ids).astype("Int64"),
+            "label": _codes(question, labels),
+            "is_held_out": bool(job.options.get("hold_out")),
+        }
+    ).dropna(subset="label")
+    columns = ["item_id", "label", "is_held_out"]
+    stored = set(question.gold.values_list(*columns))
+    return gold.loc[[row not in stored for row in gold[columns].itertuples(index=False)]]
 
 
 def _none_if_empty(column: pd.Series) -> pd.Series:
@@ -197,11 +219,11 @@ def _none_if_empty(column: pd.Series) -> pd.Series:
 
 
 def _unstored(
-    campaign: Campaign, votes: pd.DataFrame, item_ids: pd.Series, workers: pd.Series
+    question: Question, votes: pd.DataFrame, item_ids: pd.Series, workers: pd.Series
 ) -> pd.DataFrame:
     if item_ids.empty or workers.empty:
         return votes
-    stored = look_up(campaign.votes.all(), "worker_id", workers, "item_id", "label")
+    stored = look_up(question.votes.all(), "worker_id", workers, "item_id", "label")
     pairs = pd.MultiIndex.from_arrays([stored.index, stored["item_id"]])
     given = [votes["worker"].map(workers).fillna(0), votes["task"].map(item_ids).fillna(0)]
     rows = pairs.get_indexer(pd.MultiIndex.from_arrays([ids.astype("int64") for ids in given]))
@@ -213,8 +235,8 @@ def _unstored(
     return votes[rows < 0]
 
 
-def _codes(campaign: Campaign, labels: pd.Series) -> pd.Series:
-    codes = pd.Series(places(pd.Index(campaign.labels), labels), labels.index, "Int8")
+def _codes(question: Question, labels: pd.Series) -> pd.Series:
+    codes = pd.Series(places(pd.Index(question.labels), labels), labels.index, "Int8")
     return codes.mask(codes < 0)
 
 
@@ -238,7 +260,7 @@ _COMPARED_AS: dict[str, Callable[[Any], Any]] = {
     "columns": _sorted_json,
 }
 
-_PLANNERS: dict[str, Callable[[Import, Path, dict[str, Any]], Plan]] = {
+_PLANNERS: dict[str, Callable[[Import, Question, Path, dict[str, Any]], Plan]] = {
     Import.What.ITEMS: _plan_items,
     Import.What.VOTES: _plan_votes,
     Import.What.GOLD: _plan_gold,

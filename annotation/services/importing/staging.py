@@ -18,7 +18,7 @@ from aggregation import files
 from annotation import media
 from annotation.conf import private_files
 from annotation.errors import Conflict
-from annotation.models import Campaign, Import, Item, Job, Vote, Worker
+from annotation.models import Campaign, Gold, Import, Item, Job, Question, Vote, Worker
 from annotation.models.item import SHUFFLE_KEYS
 from annotation.models.worker import new_pseudonym
 from annotation.services import bulk, campaigns, runs, tallies
@@ -118,8 +118,8 @@ def _stage(attempt: Attempt[Import], plan: Plan) -> None:
                 "item_id": item_ids.to_numpy()[places(item_ids.index, votes["task"])],
                 "worker_id": worker_ids.to_numpy()[places(worker_ids.index, votes["worker"])],
                 "label": votes["label"].array,
-                "question_id": job.campaign.asked[0].pk,
-                "wording": job.campaign.current_wording,
+                "question_id": plan.question.pk,
+                "wording": plan.question.current_wording,
             }
         )
         _insert(attempt, Vote, _in_tiles(rows), 0.3, 0.8)
@@ -148,15 +148,16 @@ def _insert(
 
 
 def _publish(attempt: Attempt[Import], plan: Plan) -> None:
-    labels = attempt.job.campaign.labels
     with _step(attempt) as campaign:
         planning.refuse_if_frozen(campaign, plan)
-        if campaign.labels != labels:
+        if not campaign.questions.filter(pk=plan.question.pk, labels=plan.question.labels).exists():
             raise Conflict("The labels were changed during the import. Import the file again.")
         attempt.update(is_published=True, summary=plan.summary())
         campaign.item_columns = list(dict.fromkeys(campaign.item_columns + plan.item_columns))
         campaign.save(update_fields=["item_columns"])
         tallies.add(campaign, item_count=len(plan.new_items))
+        # Gold fixes the question's labels, so they cannot change while the rest is written.
+        _store_gold(campaign, plan.question, plan.gold[:_SETTLED_ROWS])
 
 
 def _settle(attempt: Attempt[Import], plan: Plan) -> None:
@@ -168,6 +169,9 @@ def _settle(attempt: Attempt[Import], plan: Plan) -> None:
         for batch in bulk.batches(changes, _SETTLED_ROWS):
             with _step(attempt):
                 bulk.update(model, batch)
+    for batch in bulk.batches(plan.gold[0 if is_retry else _SETTLED_ROWS :], _SETTLED_ROWS):
+        with _step(attempt) as campaign:
+            _store_gold(campaign, plan.question, batch)
     if job.what == Import.What.VOTES and (is_retry or len(plan.new_votes)):
         _recount(attempt, plan.reading.table)
     elif job.what == Import.What.ITEMS and (is_retry or len(plan.new_items)):
@@ -175,6 +179,21 @@ def _settle(attempt: Attempt[Import], plan: Plan) -> None:
         for batch in bulk.batches(ids.sort_values("id"), _SETTLED_ROWS * 2):
             with _step(attempt) as campaign:
                 _give_targets(campaign, job, batch["id"])
+
+
+def _store_gold(campaign: Campaign, question: Question, gold: pd.DataFrame) -> None:
+    if gold.empty:
+        return
+    ids = dict(campaign.items.filter(task__in=gold["task"].tolist()).values_list("task", "pk"))
+    Gold.objects.bulk_create(
+        (
+            Gold(question=question, item_id=ids[task], label=label, is_held_out=is_held_out)
+            for task, label, is_held_out in gold[["task", "label", "is_held_out"]].to_numpy(object)
+        ),
+        update_conflicts=True,
+        unique_fields=["question", "item"],
+        update_fields=["label", "is_held_out"],
+    )
 
 
 def _recount(attempt: Attempt[Import], votes: pd.DataFrame) -> None:

@@ -7,7 +7,7 @@ from django.core.files.base import ContentFile
 from PIL import Image
 
 from annotation.errors import InputError
-from annotation.models import Campaign, Import, Item, Vote, Worker
+from annotation.models import Campaign, Gold, Import, Item, Vote, Worker
 from annotation.queries import votes as vote_queries
 from annotation.services import bulk, campaigns, importing, jobs, performing
 from annotation.services.importing import staging
@@ -28,11 +28,12 @@ def everything():
     return [
         list(campaigns),
         *(list(m.with_staged.order_by("pk").values()) for m in (Item, Worker, Vote)),
+        list(Gold.objects.order_by("pk").values()),
     ]
 
 
 def tallies(rows):
-    return {str(row): (row.first_votes, row.second_votes, row.abstentions) for row in rows}
+    return {str(row): (row.vote_count, row.abstentions) for row in rows}
 
 
 def import_text(campaign, what, text, tmp_path, name="file.csv"):
@@ -66,8 +67,8 @@ def test_votes_bring_their_items_and_workers_and_are_counted():
     assert importing.describe(summary) == [
         "One vote per row: added 3 votes, added 1 item, added 2 workers."
     ]
-    assert tallies(campaign.items.all()) == {"t0": (1, 1, 0), "new": (0, 0, 1)}
-    assert tallies(campaign.workers.all()) == {"a": (0, 1, 1), "b": (1, 0, 0)}
+    assert tallies(campaign.items.all()) == {"t0": (2, 0), "new": (0, 1)}
+    assert tallies(campaign.workers.all()) == {"a": (1, 1), "b": (1, 0)}
     assert (campaign.item_count, {item.target for item in campaign.items.all()}) == (2, {1})
 
 
@@ -188,7 +189,7 @@ def test_staged_rows_are_invisible_and_a_second_attempt_stores_them_once(monkeyp
 
     assert Vote.with_staged.count() == 3
     assert (campaign.votes.count(), campaign.items.count(), campaign.workers.count()) == (0, 1, 0)
-    assert vote_queries.vote_table(campaign).empty
+    assert vote_queries.vote_table(campaign.question_named()).empty
     redeliver(job)
     assert Vote.with_staged.count() == vote_queries.vote_count(campaign) == 3
 
@@ -196,7 +197,7 @@ def test_staged_rows_are_invisible_and_a_second_attempt_stores_them_once(monkeyp
 def test_an_import_that_dies_after_publishing_is_finished_by_the_next_attempt(monkeypatch):
     campaign = draft(items=1)
     redeliver(die_before("_settle", campaign, monkeypatch))
-    assert tallies(campaign.items.filter(target=5)) == {"t0": (1, 1, 0), "new": (0, 0, 1)}
+    assert tallies(campaign.items.filter(target=5)) == {"t0": (2, 0), "new": (0, 1)}
     assert (Import.objects.first().summary["new_votes"], Campaign.objects.get().item_count) == (
         3,
         2,

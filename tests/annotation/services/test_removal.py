@@ -18,7 +18,7 @@ VOTES = [("t0", "ann", "Factual"), ("t0", "bob", "Opinion"), ("t1", "ann", None)
 
 
 def tallies(rows):
-    return list(rows.order_by("pk").values_list("first_votes", "second_votes", "abstentions"))
+    return list(rows.order_by("pk").values_list("vote_count", "abstentions"))
 
 
 def row_counts():
@@ -33,10 +33,12 @@ def test_erasing_takes_the_votes_out_of_counts_and_results():
 
     removal.erase_worker(ann)
 
-    assert tallies(campaign.items) == [(1, 0, 0), (0, 0, 0)]
+    assert tallies(campaign.items) == [(1, 0), (0, 0)]
     assert not campaign.runs.filter(pk__in=old_runs).exists()
     factories.finish_jobs()
-    assert results.item_results(results.labels_run(campaign, "majority"))["label"].tolist() == [0]
+    assert results.item_results(results.labels_run(campaign.question_named(), "majority"))[
+        "label"
+    ].tolist() == [0]
     with pytest.raises(NotFound):
         removal.erase_worker(ann)
 
@@ -61,7 +63,7 @@ def test_erasing_an_artist_takes_their_sketch_and_the_votes_on_it():
     removal.erase_worker(ann)
 
     campaign.refresh_from_db()
-    assert (campaign.item_count, tallies(campaign.workers)) == (1, [(0, 0, 0)])
+    assert (campaign.item_count, tallies(campaign.workers)) == (1, [(0, 0)])
     assert not SketchVersion.objects.exists()
     assert not Vote.objects.exists()
 
@@ -135,7 +137,7 @@ def test_deleting_the_last_unfinished_item_closes_the_campaign():
     voter = factories.Voter(campaign)
     voter.answer()
 
-    removal.delete_item(Item.objects.get(second_votes=0))
+    removal.delete_item(Item.objects.get(vote_count=0))
 
     campaign.refresh_from_db()
     assert (campaign.state, campaign.item_count) == ("closed", 1)
