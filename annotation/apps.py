@@ -1,7 +1,7 @@
 from importlib import import_module
 
 from celery import Celery, current_app
-from django.apps import AppConfig, apps
+from django.apps import AppConfig
 
 
 class AnnotationConfig(AppConfig):
@@ -16,8 +16,3 @@ class AnnotationConfig(AppConfig):
         # Celery's current app is per thread, so request threads would not find the host's.
         self.celery_app = current_app._get_current_object()  # type: ignore[attr-defined]
         import_module("annotation.checks")
-
-
-def celery_app() -> Celery:
-    """Return the host project's Celery app."""
-    return apps.get_app_config("labelhub").celery_app  # type: ignore[attr-defined]

@@ -8,8 +8,7 @@ from django.conf import settings
 from django.core import checks
 from django.db import connection
 
-from annotation.apps import celery_app
-from annotation.conf import Options
+from annotation.conf import Options, celery_app
 
 
 @checks.register()

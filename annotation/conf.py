@@ -1,8 +1,10 @@
-"""The `LABELHUB` settings dictionary and its defaults."""
+"""What the host project provides: the `LABELHUB` settings, with defaults, and its Celery app."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from celery import Celery
+from django.apps import apps
 from django.conf import settings
 from django.core.files.storage import FileSystemStorage
 from platformdirs import user_data_path
@@ -21,6 +23,10 @@ class Options:
 
 def options() -> Options:
     return Options(**getattr(settings, "LABELHUB", {}))
+
+
+def celery_app() -> Celery:
+    return apps.get_app_config("labelhub").celery_app  # type: ignore[attr-defined]
 
 
 def public_url(path: str) -> str:

@@ -1,4 +1,8 @@
-"""The DLA paper's six measures, with bootstrap intervals."""
+"""The DLA paper's six measures, with bootstrap intervals.
+
+The tests compare them with sklearn.metrics, whose checks of its input make the bootstrap 60 times
+slower.
+"""
 
 import numpy as np
 import pandas as pd

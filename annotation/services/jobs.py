@@ -11,7 +11,7 @@ from django.db import DatabaseError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from annotation.apps import celery_app
+from annotation.conf import celery_app
 from annotation.errors import Conflict, InputError
 from annotation.models import Import, Job, Run
 from annotation.services.locking import writing

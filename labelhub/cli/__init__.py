@@ -10,7 +10,7 @@ import sys
 
 import typer
 
-from labelhub.cli import aggregate, campaign, diagnose, evaluate, hosting, simulate, users
+from labelhub.cli import aggregate, campaign, diagnose, evaluate, export, hosting, simulate, users
 from labelhub.cli.refusals import explain
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 for command in (hosting.demo, hosting.serve, hosting.worker, hosting.backup, hosting.restore):
     app.command(rich_help_panel="Hosting")(command)
+campaign.app.command()(export.export)
 app.add_typer(campaign.app, name="campaign", rich_help_panel="Hosting")
 app.add_typer(users.app, name="user", rich_help_panel="Hosting")
 for analysis in (

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from labelhub.cli import export, output
+from labelhub.cli import output
 
 if TYPE_CHECKING:
     from annotation.models import Campaign, Run
@@ -216,9 +216,6 @@ def choose(slug: str, run_id: Annotated[int, typer.Argument(metavar="RUN")]) -> 
     chosen = _find_run(_find(slug), run_id)
     runs.choose(chosen)
     output.note(f"Run {chosen.pk} ({chosen.method}) is the result of {slug}.")
-
-
-app.command()(export.export)
 
 
 @app.command()
