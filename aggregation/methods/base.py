@@ -75,6 +75,10 @@ class Method(ABC):
     description: ClassVar[str]
     weight_meaning: ClassVar[str] = LIKELIHOOD_RATIO
     binary_only: ClassVar[bool] = False
+    # Campaigns run every standard method that supports their labels.
+    is_standard: ClassVar[bool] = False
+    # Whether campaigns turn `merge_copies` on, though the method's own default leaves it off.
+    is_run_with_copies_merged: ClassVar[bool] = False
     scores_are_logs: ClassVar[bool] = True
 
     labels: Sequence[Any] | None = None
@@ -88,6 +92,10 @@ class Method(ABC):
     @classmethod
     def parameters(cls) -> dict[str, Parameter]:
         return {f.name: f.metadata["parameter"] for f in fields(cls) if "parameter" in f.metadata}
+
+    @classmethod
+    def supports(cls, n_labels: int) -> bool:
+        return n_labels <= 2 or not cls.binary_only
 
     def fit(
         self,
@@ -104,7 +112,7 @@ class Method(ABC):
         self._report(0)
         frame, known = _either(votes=votes, data=data), _either(gold=gold, true_labels=true_labels)
         encoded = encode(frame, labels=self._classes(frame), gold=known)
-        if self.binary_only and encoded.n_labels > 2:
+        if not self.supports(encoded.n_labels):
             raise InputError(
                 f"{self.name} handles two labels, and these votes have {encoded.n_labels}: "
                 f"{', '.join(map(str, encoded.labels[:10]))}. Use auto or dawid-skene."

@@ -36,6 +36,8 @@ class ConfirmationBias(IterativeMethod):
         "that only reflect whether the worker agrees with the item."
     )
     binary_only = True
+    is_standard = True
+    is_run_with_copies_merged = True
 
     preferred_label: str | float | None = parameters.preferred_label()
     allow_noise: bool = parameters.parameter(

@@ -28,6 +28,8 @@ class DLA(Method):
         "A vote weighs 1 minus the share of this worker's votes that went to its label."
     )
     scores_are_logs = False
+    is_standard = True
+    is_run_with_copies_merged = True
 
     def estimate(self, votes: Votes) -> Estimate:
         rates = normalize(votes.worker_counts)
@@ -61,6 +63,7 @@ class DLAHistory(DLA):
         "and the more items they have judged."
     )
     weight_meaning = "A vote weighs the number of this worker's votes that went to other labels."
+    is_run_with_copies_merged = False
 
     def _influence(self, votes: Votes) -> Floats:
         return votes.worker_counts.sum(axis=1, keepdims=True).astype(float)

@@ -19,6 +19,7 @@ class MajorityVote(Method):
     description = "Every vote counts the same, and the label with the most votes wins."
     weight_meaning = "Every vote weighs 1."
     scores_are_logs = False
+    is_standard = True
 
     def estimate(self, votes: Votes) -> Estimate:
         return Estimate(

@@ -4,21 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from django.db.models import BigIntegerField, F
-from django.db.models.functions import Cast
 
-from annotation.models import Campaign, Run
-from annotation.queries import labels, results, scans
+from annotation.models import Question, Run
+from annotation.queries import labels, results, sql
 from annotation.queries.inputs import Fingerprint
 from annotation.queries.votes import NO_LABEL
 
 
 @dataclass(frozen=True)
 class Side:
-    # Items with the first label, with the second, and with none.
+    # Items with each label, and last those with none.
     counts: list[int]
     votes: int
-    # On the comparison's gold items. A tie earns half a point.
+    # On the comparison's gold items. A tie earns what a guess would: half a point with two labels.
     accuracy: float | None
 
 
@@ -31,7 +29,7 @@ class Comparison:
     crosstab: list[list[int]]
     # The share of items that came out the same.
     agreement: float
-    # Items that went from one label to the other, from none to a label, and the reverse.
+    # Items that went from one label to another, from none to a label, and the reverse.
     reversed: int
     decided: int
     undecided: int
@@ -39,27 +37,27 @@ class Comparison:
     checked: int
     # Items with a gold label that neither side was given.
     gold_items: int
-    # The items that changed, by item id: `before` and `after` (0, 1 or NO_LABEL), and
+    # The items that changed, by item id: `before` and `after` (a code or NO_LABEL), and
     # `before_probability` and `after_probability`, and `checked`.
     flips: pd.DataFrame
 
 
-def compare(campaign: Campaign, before: Run, after: Run) -> Comparison:
+def compare(question: Question, before: Run, after: Run) -> Comparison:
     """Compare two runs. An item that only one of them saw has no label in the other."""
-    return _compare(campaign, labels.run_labels(before), labels.run_labels(after))
+    return _compare(question, labels.run_labels(before), labels.run_labels(after))
 
 
-def against_majority(campaign: Campaign, table: pd.DataFrame) -> Comparison:
+def against_majority(question: Question, table: pd.DataFrame) -> Comparison:
     """Compare the plain majority of a run's votes with its `labels.run_labels`."""
-    share = np.maximum(table["first_votes"], table["second_votes"]) / table["votes"]
+    share = table[labels.columns_of(table, "votes")].to_numpy().max(axis=1) / table["votes"]
     majority = table[["checked", "votes"]].assign(label=table["majority"], probability=share)
-    return _compare(campaign, majority, table)
+    return _compare(question, majority, table)
 
 
-def what_if(campaign: Campaign, preview: Run) -> Comparison:
+def what_if(question: Question, preview: Run) -> Comparison:
     """Show what leaving out a finished preview's workers does to the labels of the same votes."""
     with_them = labels.described(results.baseline_results(preview))
-    return _compare(campaign, with_them, labels.run_labels(preview))
+    return _compare(question, with_them, labels.run_labels(preview))
 
 
 def twins(run: Run, fingerprint: Fingerprint, *, but_for: str = "") -> list[Run]:
@@ -70,23 +68,25 @@ def twins(run: Run, fingerprint: Fingerprint, *, but_for: str = "") -> list[Run]
 
     return [
         other
-        for other in run.campaign.runs.labelled().filter(method=run.method, edition=run.edition)
+        for other in run.question.runs.labelled().filter(method=run.method, edition=run.edition)
         if other.parameters == run.parameters
         and compared(other.fingerprint) == compared(fingerprint)
     ]
 
 
-def _compare(campaign: Campaign, before: pd.DataFrame, after: pd.DataFrame) -> Comparison:
+def _compare(question: Question, before: pd.DataFrame, after: pd.DataFrame) -> Comparison:
     items = before.index.union(after.index)
     old, new = (t["label"].reindex(items, fill_value=NO_LABEL).to_numpy() for t in (before, after))
     # NO_LABEL wraps round to the last row and column.
-    crosstab = np.bincount(old % 3 * 3 + new % 3, minlength=9).reshape(3, 3)
+    size = len(question.labels) + 1
+    cells = old.astype(int) % size * size + new % size
+    crosstab = np.bincount(cells, minlength=size**2).reshape(size, size)
 
     given = np.concatenate([table.index[table["checked"]] for table in (before, after)])
-    gold_rows, gold = _unseen_gold(campaign, items, given)
+    gold_rows, gold = _unseen_gold(question, items, given)
 
     def side(codes: np.ndarray, counts: np.ndarray, table: pd.DataFrame) -> Side:
-        points = np.where(codes[gold_rows] == NO_LABEL, 0.5, codes[gold_rows] == gold)
+        points = np.where(codes[gold_rows] == NO_LABEL, 1 / (size - 1), codes[gold_rows] == gold)
         accuracy = float(points.mean()) if len(gold) else None
         return Side(counts.tolist(), int(table["votes"].sum()), accuracy)
 
@@ -101,9 +101,9 @@ def _compare(campaign: Campaign, before: pd.DataFrame, after: pd.DataFrame) -> C
         after=side(new, crosstab.sum(axis=0), after),
         crosstab=crosstab.tolist(),
         agreement=float(1 - changed.sum() / max(len(items), 1)),
-        reversed=int(crosstab[0, 1] + crosstab[1, 0]),
-        decided=int(crosstab[2, :2].sum()),
-        undecided=int(crosstab[:2, 2].sum()),
+        reversed=int(crosstab[:-1, :-1].sum() - crosstab[:-1, :-1].trace()),
+        decided=int(crosstab[-1, :-1].sum()),
+        undecided=int(crosstab[:-1, -1].sum()),
         checked=int(flips["checked"].sum()),
         gold_items=len(gold),
         flips=flips,
@@ -111,11 +111,10 @@ def _compare(campaign: Campaign, before: pd.DataFrame, after: pd.DataFrame) -> C
 
 
 def _unseen_gold(
-    campaign: Campaign, items: pd.Index, given: np.ndarray
+    question: Question, items: pd.Index, given: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the positions among `items` of the gold that was not given, and its labels."""
-    packed = Cast(F("pk") * 2 + F("gold"), BigIntegerField())
-    ids, gold = np.divmod(scans.integers(campaign.items.filter(gold__isnull=False), packed), 2)
+    ids, gold = sql.frame(question.gold.all(), ["item_id", "label"]).to_numpy(np.int64).T
     rows = items.get_indexer(pd.Index(ids))
     is_fair = (rows >= 0) & ~np.isin(ids, given)
     return rows[is_fair], gold[is_fair]

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from django.db.models import F, Q, Sum
 
-from annotation.models import Campaign, Worker
-from annotation.queries import sql
+from annotation.models import Question, Worker
+from annotation.queries import sql, votes
 
 MOST_ANSWERS = 20_000
 MOST_STRETCHES = 10
@@ -48,35 +48,40 @@ class Conduct:
     stretches: list[Stretch]
 
 
-def conduct_of(worker: Worker) -> Conduct | None:
+def conduct_of(question: Question, worker: Worker) -> Conduct | None:
     """Describe a worker's latest votes. Imported votes have no time or order, and play no part."""
-    timed = worker.votes.filter(seconds__isnull=False, label__isnull=False).order_by("-pk")
-    columns = ["label", "seconds", "labels_were_swapped", "item__first_votes", "item__second_votes"]
+    timed = worker.votes.filter(
+        question=question, seconds__isnull=False, label__isnull=False
+    ).order_by("-pk")
+    columns = ["label", "seconds", "shown_order", "item_id"]
     table = sql.frame(timed[:MOST_ANSWERS], columns)[::-1].reset_index(drop=True).astype(float)
     if table.empty:
         return None
-    others = table["item__first_votes"] + table["item__second_votes"] - 1
-    table["others"] = (table["item__second_votes"] - table["label"]) / others.where(others > 0)
+    tallies = votes.tallies(question, timed.values("item")[:MOST_ANSWERS]).reindex(table["item_id"])
+    tallies = tallies.reset_index(drop=True)
+    others = tallies[0] + tallies[1] - 1
+    table["others"] = (tallies[1] - table["label"]) / others.where(others > 0)
     return Conduct(
         votes=len(table),
         median_seconds=table["seconds"].median(),
         quick_share=(table["seconds"] < QUICK_SECONDS).mean(),
         streak=_longest_streak(table["label"].to_numpy(dtype=int)),
-        first_button_share=(table["label"] == table["labels_were_swapped"]).mean(),
+        first_button_share=(table["label"] == table["shown_order"]).mean(),
         stretches=_stretches(table),
     )
 
 
-def share_by_button_order(campaign: Campaign) -> tuple[float, float] | None:
+def share_by_button_order(question: Question) -> tuple[float, float] | None:
     """Return the first label's share of votes among those who saw it first, and second."""
-    if not campaign.join_count:
+    if not question.campaign.join_count:
         return None
     sums = {
-        f"{name}_{swapped}": Sum(votes, filter=Q(sees_labels_swapped=swapped), default=0)
-        for name, votes in (("first", F("first_votes")), ("second", F("second_votes")))
+        f"{name}_{swapped}": Sum("count", filter=Q(label=code, order=int(swapped)), default=0)
+        for code, name in enumerate(("first", "second"))
         for swapped in (False, True)
     }
-    crowd = campaign.workers.filter(joined_at__isnull=False).aggregate(**sums)
+    joined = question.answer_counts.filter(worker__joined_at__isnull=False)
+    crowd = joined.annotate(order=F("worker__turn") % 2).aggregate(**sums)
     first, second = np.reshape(list(crowd.values()), (2, 2))
     return tuple(first / (first + second)) if (first + second).all() else None
 

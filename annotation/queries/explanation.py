@@ -5,13 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from django.db.models import BigIntegerField, F
-from django.db.models.functions import Cast, Coalesce
+from django.db.models.functions import Coalesce
 
 from aggregation.methods.explanation import PARTS
-from annotation.models import ExplanationChunk, Item, Run
-from annotation.queries import scans
+from annotation.models import ExplanationChunk, Item, Question, Run
+from annotation.queries import sql
 from annotation.queries.votes import NO_LABEL
+
+# With more than two labels, a vote also makes some of the labels it was not for likelier than
+# others, such as its neighbours on a scale. That is kept for each item, and not for each vote.
+OTHER_LABELS = "other-labels"
+_TITLES = {
+    ExplanationChunk.VOTE: "The votes",
+    OTHER_LABELS: "What each vote says about the labels it was not for",
+    **PARTS,
+}
 
 
 @dataclass(frozen=True)
@@ -45,23 +53,24 @@ def explain(item: Item, run: Run) -> Explanation | None:
     votes = rows[rows["part"] == ExplanationChunk.VOTE]
     if votes.empty:
         return None
+    count = len(run.question.labels)
     parts = [
-        Part(name, title, np.bincount(own["label"], own["amount"], minlength=2).tolist())
-        for name, title in {ExplanationChunk.VOTE: "The votes", **PARTS}.items()
+        Part(name, title, np.bincount(own["label"], own["amount"], minlength=count).tolist())
+        for name, title in _TITLES.items()
         if len(own := rows[rows["part"] == name])
     ]
     weights = votes[["worker", "label", "amount"]].rename(columns={"amount": "weight"})
     return Explanation(chunk.is_log, parts, weights)
 
 
-def answers(item: Item, explanation: Explanation | None) -> pd.DataFrame:
+def answers(question: Question, item: Item, explanation: Explanation | None) -> pd.DataFrame:
     """Return `label` and `weight` by worker id: the votes that were counted, and the other answers.
 
     An abstention's label is NO_LABEL. It has no weight, nor has a vote that was not counted.
     """
-    packed = Cast(F("worker") * 3 + Coalesce("label", 2), BigIntegerField())
-    ids, codes = np.divmod(scans.integers(item.votes.all(), packed), 3)
-    table = pd.DataFrame({"label": np.where(codes == 2, NO_LABEL, codes), "weight": np.nan}, ids)
+    stored = item.votes.filter(question=question).annotate(code=Coalesce("label", NO_LABEL))
+    ids, codes = sql.frame(stored, ["worker_id", "code"]).to_numpy(np.int64).T
+    table = pd.DataFrame({"label": codes, "weight": np.nan}, ids)
     if explanation:
         # A vote that has been taken back since is still among the run's parts.
         counted = explanation.votes.set_index("worker")

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import BigIntegerField, Case, Count, F, Q, QuerySet, Sum, When
 
 import aggregation
-from annotation.models import Campaign, Exclusion, Import, Item, Run, Worker
+from annotation.models import Exclusion, Import, Item, Question, Run, Worker
 from annotation.models.checksum import checksum_of_rows, checksum_of_votes
 from annotation.queries import votes
 
@@ -15,10 +15,10 @@ Fingerprint = dict[str, Any]
 
 
 class Inputs:
-    """A campaign's inputs as they stand. Each is read once, so make a new one after a change."""
+    """A question's inputs as they stand. Each is read once, so make a new one after a change."""
 
-    def __init__(self, campaign: Campaign) -> None:
-        self.campaign = campaign
+    def __init__(self, question: Question) -> None:
+        self.question, self.campaign = question, question.campaign
 
     def stale_because(self, run: Run) -> list[str]:
         """Name the run's inputs that have changed since it succeeded."""
@@ -31,18 +31,18 @@ class Inputs:
 
     def fingerprint(self, run: Run, votes_checksum: int) -> Fingerprint:
         """Describe all that the run would read now, given the checksum of its votes."""
-        campaign = self.campaign
+        question = self.question
         read: Fingerprint = {"votes": votes_checksum}
         if run.uses_gold:
             read["gold"] = self._gold["given"]
         read["exclusions"] = self.exclusions
         if run.kind == Run.Kind.DIAGNOSTICS:
-            read["settings"] = [campaign.preferred_label, campaign.has_right_answer]
+            read["settings"] = [question.preferred_label, question.has_right_answer]
             read |= self._stated
         elif run.kind == Run.Kind.EVALUATION:
             read |= {"held-out gold": self._gold["held_out"], **self._evaluated}
         elif _takes_preferred_label(run):
-            read["settings"] = [campaign.preferred_label]
+            read["settings"] = [question.preferred_label]
         return read
 
     @cached_property
@@ -63,17 +63,17 @@ class Inputs:
         # An import shows its votes first, and brings the workers' checksums up to date afterwards.
         published = campaign.imports.filter(what=Import.What.VOTES, is_published=True)
         if published.exclude(state=Import.State.SUCCEEDED).exists():
-            sums = grouped(campaign.votes.all(), "worker", checksum_of_votes())
+            sums = grouped(votes.answers(self.question), "worker", checksum_of_votes())
         else:
-            sums = grouped(campaign.asked[0].answer_counts.all(), "worker", Sum("checksum"))
+            sums = grouped(self.question.answer_counts.all(), "worker", Sum("checksum"))
         if campaign.is_studio:
-            hidden = campaign.votes.filter(item__is_hidden=True)
+            hidden = votes.answers(self.question).filter(item__is_hidden=True)
             sums.subtract(grouped(hidden, "worker", checksum_of_votes()))
         return sums
 
     @cached_property
     def _gold(self) -> dict[str, int]:
-        groups = votes.gold(self.campaign.asked[0]).values_list("is_held_out")
+        groups = votes.gold(self.question).values_list("is_held_out")
         sums = dict(groups.annotate(checksum_of_gold=checksum_of_rows("item", "label")))
         return {"given": sums.get(False, 0), "held_out": sums.get(True, 0)}
 
@@ -89,7 +89,7 @@ class Inputs:
         # An item's text may be added but never changed, and a sketch counts its versions.
         with_content = self.campaign.items.filter(~Q(text="") | Q(strokes__isnull=False))
         contents = with_content.aggregate(count=Count("pk"), versions=Sum("version", default=0))
-        runs = [run.pk for run in self.campaign.runs.one_for_each_method()]
+        runs = [run.pk for run in self.question.runs.one_for_each_method()]
         return {"items": list(contents.values()), "runs": runs}
 
 

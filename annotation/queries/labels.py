@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from django.db.models import F
 
+from aggregation.scales import values_of
 from annotation.errors import InputError
-from annotation.models import Campaign, Result, Run
-from annotation.queries import results, scans
+from annotation.models import Campaign, Question, Result, Run
+from annotation.queries import methods, results, scans
 from annotation.queries.votes import NO_LABEL
 
 # A label with a lower probability than this counts as uncertain.
@@ -19,7 +20,7 @@ CONFIDENT = 0.7
 # The first that applies is an item's status.
 STATUSES = CHECKED, NO_VOTES, TIED, LABELLED = "checked", "no votes", "tied", "labelled"
 
-FILTERS = {
+_KINDS = {
     "ties": "Ties",
     "low-confidence": "Low confidence",
     "differs": "Differs from the majority",
@@ -27,85 +28,114 @@ FILTERS = {
     "settled": "Ties that it settled",
     "methods-disagree": "Methods disagree",
     "checked": "Checked",
-    "first": "The first label",
-    "second": "The second label",
 }
+# The filters that keep the items with one label, by the label's position.
+ORDINALS = (
+    *("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"),
+    *("tenth", "eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth"),
+    *("seventeenth", "eighteenth", "nineteenth", "twentieth"),
+)
+FILTERS = _KINDS | {ordinal: f"The {ordinal} label" for ordinal in ORDINALS}
 # Each may have a minus sign before it. "item" is the order in which items were added.
-SORTS = ("item", "label", "majority", "probability", "votes")
+_ANY_SORTS = ("item", "label", "majority", "probability", "votes")
+SORTS = (*_ANY_SORTS, "rating", "mean")
 
-_UNSEEN: dict[str, Any] = {
-    "label": NO_LABEL,
-    "checked": False,
-    **dict.fromkeys(["first_votes", "second_votes", "abstentions"], 0),
-}
+
+def filters(question: Question) -> dict[str, str]:
+    """Return the keys of FILTERS that apply to a question, with their titles."""
+    return _KINDS | dict(zip(ORDINALS, question.labels, strict=False))
 
 
 def label_table(
-    campaign: Campaign, run: Run, *, search: str = "", only: str = "", sort: str = "item"
+    question: Question, run: Run, *, search: str = "", only: str = "", sort: str = "item"
 ) -> pd.DataFrame:
     """Return the run's `run_labels` that match, in order. `only` is a key of FILTERS.
 
     With "methods-disagree", each other method's label is in a column named after it.
     """
-    if only and only not in FILTERS:
-        raise InputError(f"There is no filter {only!r}. Use {', '.join(FILTERS)}.")
-    if sort.removeprefix("-") not in SORTS:
-        raise InputError(f"Labels cannot be sorted by {sort!r}. Use {', '.join(SORTS)}.")
+    if only and only not in filters(question):
+        raise InputError(f"There is no filter {only!r}. Use {', '.join(filters(question))}.")
+    sorts = SORTS if question.is_scale else _ANY_SORTS
+    if sort.removeprefix("-") not in sorts:
+        raise InputError(f"Labels cannot be sorted by {sort!r}. Use {', '.join(sorts)}.")
     table = run_labels(run)
     if only == "methods-disagree":
-        table = _disputed(campaign, run, table)
+        table = _disputed(question, run, table)
     elif only:
         table = table[_matches(table, only)]
     if search:
-        table = table[table.index.isin(item_ids(campaign, search))]
+        table = table[table.index.isin(item_ids(question.campaign, search))]
     if sort == "item":
         return table
     name = sort.removeprefix("-")
-    keys = table.index.to_numpy() if name == "item" else table[name].to_numpy()
+    # A method that gives no rating of its own leaves the plain mean.
+    keys = (table.index if name == "item" else table.get(name, table.get("mean"))).to_numpy()
     return table.iloc[np.argsort(-keys if sort.startswith("-") else keys, kind="stable")]
 
 
 def run_labels(run: Run, items: Collection[int] | None = None) -> pd.DataFrame:
-    """Return a run's `described` item results, or one row for each of these items."""
-    return described(results.item_results(run), items)
+    """Return a run's `described` item results, or one row for each of these items.
+
+    On a scale, `mean` is the plain mean of the votes that the run counted.
+    """
+    table = described(results.item_results(run), items)
+    if run.question.is_scale:
+        total = table[columns_of(table, "votes")] @ values_of(run.question.labels)
+        table["mean"] = total / table["votes"]
+    return table
 
 
 def described(table: pd.DataFrame, items: Collection[int] | None = None) -> pd.DataFrame:
     """Add to `results.item_results` all that pages, the API and exports say of an item.
 
-    `status` is one of STATUSES. `probability` is that of the item's label, and like the other
-    two is NaN with no votes to go by. `votes` leaves out abstentions, and `majority` is the code
+    `status` is one of STATUSES. `probability` is that of the item's label, and like those of
+    each label is NaN with no votes to go by. `votes` leaves out abstentions, and `majority` is the code
     of the label that most of the same votes went to, or NO_LABEL for a tie. Any of `items` that
     the run did not see has no votes.
     """
+    counted, shares = columns_of(table, "votes"), columns_of(table, "probability")
     if items is not None:
         wanted = pd.Index(np.asarray(items, np.int64))
+        unseen = {"label": NO_LABEL, "checked": False} | dict.fromkeys([*counted, "abstentions"], 0)
         table = table.reindex(wanted).assign(
-            **{name: table[name].reindex(wanted, fill_value=fill) for name, fill in _UNSEEN.items()}
+            **{name: table[name].reindex(wanted, fill_value=fill) for name, fill in unseen.items()}
         )
-    first, second = table["first_votes"].to_numpy(), table["second_votes"].to_numpy()
-    applies = [table["checked"], first + second == 0, table["label"] == NO_LABEL]
+    tallies = np.array([table[name] for name in counted])
+    votes, is_top = tallies.sum(axis=0), tallies == tallies.max(axis=0)
+    applies = [table["checked"], votes == 0, table["label"] == NO_LABEL]
     status = pd.Categorical.from_codes(np.select(applies, [0, 1, 2], 3), pd.Index(STATUSES))
-    share = np.where(status == NO_VOTES, np.nan, table["second_probability"])
+    probabilities = np.where(status == NO_VOTES, np.nan, [table[name] for name in shares])
     return table.assign(
         status=status,
-        first_probability=1 - share,
-        second_probability=share,
-        probability=np.maximum(share, 1 - share),
-        votes=first + second,
-        majority=np.where(first == second, NO_LABEL, second > first).astype(np.int8),
+        **dict(zip(shares, probabilities, strict=True)),
+        probability=probabilities.max(axis=0),
+        votes=votes,
+        majority=np.where(is_top.sum(axis=0) > 1, NO_LABEL, is_top.argmax(axis=0)).astype(np.int8),
     )
+
+
+def columns_of(table: pd.DataFrame, name: str) -> list[str]:
+    """Name a run's `votes`, `probability` or `weight` columns, in the order of the labels."""
+    return [column for column in results.by_label(name, len(table.columns)) if column in table]
+
+
+def outcomes(table: pd.DataFrame) -> dict[int, dict[str, Any]]:
+    """Return a few `described` rows by item id, with a `tally` and `probabilities` as lists."""
+    counted, shares = columns_of(table, "votes"), columns_of(table, "probability")
+    return {
+        pk: row | {"tally": [*map(row.get, counted)], "probabilities": [*map(row.get, shares)]}
+        for pk, row in zip(table.index, table.to_dict("records"), strict=True)
+    }
 
 
 def labels_by_run(runs: Collection[Run], items: Collection[int]) -> dict[int, pd.DataFrame]:
     """Return the `described` rows of a few items in several runs, by run id."""
-    stored = _columns_of(runs, *_UNSEEN, "second_probability")
-    return {pk: described(table, items) for pk, table in stored.items()}
+    return {pk: described(table, items) for pk, table in _item_results(runs).items()}
 
 
-def other_methods(campaign: Campaign, run: Run | None) -> list[Run]:
+def other_methods(question: Question, run: Run | None) -> list[Run]:
     """Return the runs that pages show beside this one."""
-    by_method = results.runs_by_method(campaign).values()
+    by_method = results.runs_by_method(question).values()
     return [other for other in by_method if not run or other.method != run.method]
 
 
@@ -122,13 +152,15 @@ def is_uncertain(table: pd.DataFrame) -> pd.Series:
     return ~(table["probability"] >= CONFIDENT)
 
 
-def _columns_of(runs: Collection[Run], *columns: str) -> dict[int, pd.DataFrame]:
-    """Return some columns of several runs' item results, by run id, in one query."""
+def _item_results(runs: Collection[Run], **options: Any) -> dict[int, pd.DataFrame]:
+    """Return several runs' item results, by run id, in one query."""
     stored = Result.objects.filter(run__in=runs).values_list("run", "items")
-    return {pk: pd.read_parquet(io.BytesIO(data), columns=list(columns)) for pk, data in stored}
+    return {pk: pd.read_parquet(io.BytesIO(data), **options) for pk, data in stored}
 
 
 def _matches(table: pd.DataFrame, only: str) -> pd.Series:
+    if only in ORDINALS:
+        return table["label"] == ORDINALS.index(only)
     differs, is_labelled = table["label"] != table["majority"], table["status"] == LABELLED
     return {
         "ties": table["status"] == TIED,
@@ -137,20 +169,18 @@ def _matches(table: pd.DataFrame, only: str) -> pd.Series:
         "flipped": is_labelled & differs & (table["majority"] != NO_LABEL),
         "settled": is_labelled & (table["majority"] == NO_LABEL),
         "checked": table["checked"],
-        "first": table["label"] == 0,
-        "second": table["label"] == 1,
     }[only]
 
 
-def _disputed(campaign: Campaign, run: Run, table: pd.DataFrame) -> pd.DataFrame:
-    """Keep the items that got both labels. A tie disagrees with neither."""
-    others = other_methods(campaign, run)
-    stored = _columns_of(others, "label")
+def _disputed(question: Question, run: Run, table: pd.DataFrame) -> pd.DataFrame:
+    """Keep the items that got different labels. A tie disagrees with none."""
+    others = other_methods(question, run)
+    stored = _item_results(others, columns=["label"])
     by_method = {
         other.method: stored[other.pk]["label"].reindex(table.index, fill_value=NO_LABEL)
         for other in others
     }
     codes = np.array([table["label"], *by_method.values()])
     # The majority of the run's own votes has its column already.
-    by_method.pop("majority", None)
-    return table.assign(**by_method)[(codes == 0).any(axis=0) & (codes == 1).any(axis=0)]
+    by_method.pop(methods.BASELINE, None)
+    return table.assign(**by_method)[((codes != NO_LABEL) & (codes != codes.max(0))).any(0)]

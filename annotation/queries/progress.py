@@ -4,40 +4,45 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 
-import numpy as np
-from django.db.models import BigIntegerField, Count, F, Q, Sum
-from django.db.models.functions import Cast
+from django.db.models import Count, F, IntegerField, Q, Sum
+from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from aggregation.diagnostics import krippendorff_alpha
-from annotation.models import Campaign, Worker
-from annotation.queries import scans
+from annotation.models import Campaign, Question, Worker
+from annotation.queries import votes
+from annotation.queries.votes import NO_LABEL
 
 PACE_WINDOW = timedelta(minutes=10)
 PACE_VOTES = 500
-
-# Three counts share one 64-bit number, so that one pass over the items reads them all.
-_FIELD = 2**21
+# Live agreement is measured on a sample of the items where they have more answers than this.
+SAMPLED_ANSWERS = 20_000
 
 
 @dataclass(frozen=True)
 class Progress:
-    """Live counts. Excluded workers' votes are among them."""
+    """One question's live counts. Excluded workers' votes are among them.
+
+    Targets, skips and the pace count assignments, each of which answers every question.
+    """
 
     items: int
     complete_items: int
-    # Votes for each label, in the campaign's order. Abstentions are not votes.
+    # Votes for each label, in the question's order. Abstentions are not votes.
     label_votes: list[int]
     votes: int
     abstentions: int
     abstention_rate: float | None
+    skips: int
     votes_needed: int
     share_done: float
     workers: int
     # Those who answered in the last ten minutes.
     active_workers: int
-    # Krippendorff's alpha, or None where it is undefined.
+    # Krippendorff's alpha, ordinal on a scale, or None where it is undefined.
     agreement: float | None
+    # How many items that rests on, if it is a sample of them.
+    agreement_sample: int | None
     votes_per_minute: float | None
     seconds_left: float | None
 
@@ -52,33 +57,50 @@ class StepCount:
     turned_away: int
 
 
-def progress(campaign: Campaign) -> Progress:
-    tallies, missing, items = _item_tallies(campaign)
-    has_answered = Q(first_votes__gt=0) | Q(second_votes__gt=0) | Q(abstentions__gt=0)
-    crowd = campaign.workers.aggregate(
-        workers=Count("pk", filter=has_answered),
-        active=Count("pk", filter=Q(last_answer_at__gte=timezone.now() - PACE_WINDOW)),
-        abstained=Sum("abstentions", default=0),
+def progress(question: Question) -> Progress:
+    campaign, now = question.campaign, timezone.now()
+    missing = F("target") + F("leases") - F("claimed")
+    items = campaign.items.filter(is_hidden=False).aggregate(
+        count=Count("*"),
+        incomplete=Count("pk", filter=Q(target__gt=F("claimed") - F("leases"))),
+        needed=Sum(Greatest(missing, 0), default=0, output_field=IntegerField()),
+        collected=Sum("vote_count", default=0),
     )
-    label_votes = (items @ tallies).tolist()
-    votes, needed = sum(label_votes), int(items @ missing)
-    answers = votes + crowd["abstained"]
-    pace = _votes_per_minute(campaign)
+    crowd = campaign.workers.aggregate(
+        workers=Count("pk", filter=Q(vote_count__gt=0) | Q(abstentions__gt=0)),
+        active=Count("pk", filter=Q(last_answer_at__gte=now - PACE_WINDOW)),
+        skips=Sum("skip_count", default=0),
+    )
+    *label_votes, abstentions = answer_counts(question)
+    answers, needed, collected = sum(label_votes) + abstentions, items["needed"], items["collected"]
+    sample = _sample_size(items["count"], answers)
+    pace = _votes_per_minute(question)
     return Progress(
-        items=int(items.sum()),
-        complete_items=int(items[missing == 0].sum()),
+        items=items["count"],
+        complete_items=items["count"] - items["incomplete"],
         label_votes=label_votes,
-        votes=votes,
-        abstentions=crowd["abstained"],
-        abstention_rate=crowd["abstained"] / answers if answers else None,
+        votes=sum(label_votes),
+        abstentions=abstentions,
+        abstention_rate=abstentions / answers if answers else None,
+        skips=crowd["skips"],
         votes_needed=needed,
-        share_done=votes / (votes + needed) if votes else 0.0,
+        share_done=collected / (collected + needed) if collected else 0.0,
         workers=crowd["workers"],
         active_workers=crowd["active"],
-        agreement=krippendorff_alpha(tallies, items),
+        agreement=_agreement(question, sample),
+        agreement_sample=sample,
         votes_per_minute=pace,
         seconds_left=60 * needed / pace if pace and needed and not campaign.is_studio else None,
     )
+
+
+def answer_counts(question: Question) -> list[int]:
+    """Count the votes for each label, and last the abstentions. Hidden sketches' are left out."""
+    counts = Counter(dict(question.answer_counts.values_list("label").annotate(Sum("count"))))
+    if question.campaign.is_studio:
+        hidden = question.campaign.items.filter(is_hidden=True)
+        counts.subtract(votes.tallies(question, hidden).sum().to_dict())
+    return [int(counts[code]) for code in (*range(len(question.labels)), NO_LABEL)]
 
 
 def drop_off(campaign: Campaign) -> list[StepCount]:
@@ -113,23 +135,24 @@ def drop_off(campaign: Campaign) -> list[StepCount]:
     return [*steps, StepCount(step.DONE.value, reached, 0, 0)]
 
 
-def _item_tallies(campaign: Campaign) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Group alike items: their votes for the two labels, the votes they need, and their number."""
-    first = Cast("first_votes", BigIntegerField())
-    # Shifted by half a field, as an item may be past its target.
-    short = F("target") - F("claimed") + F("leases") + _FIELD // 2
-    packed = Cast((first * _FIELD + F("second_votes")) * _FIELD + short, BigIntegerField())
-    shown = campaign.items.filter(is_hidden=False)
-    numbers, items = np.unique(scans.integers(shown, packed), return_counts=True)
-    missing = (numbers % _FIELD - _FIELD // 2).clip(0)
-    return np.column_stack(np.divmod(numbers // _FIELD, _FIELD)), missing, items
+def _sample_size(items: int, answers: int) -> int | None:
+    size = max(items * SAMPLED_ANSWERS // max(answers, 1), 1)
+    return size if size < items else None
 
 
-def _votes_per_minute(campaign: Campaign) -> float | None:
-    if campaign.state != Campaign.State.OPEN:
+def _agreement(question: Question, sample: int | None) -> float | None:
+    items = question.campaign.items.filter(is_hidden=False).values("pk")
+    if sample:
+        items = items.order_by("shuffle_key")[:sample]
+    tallies = votes.tallies(question, items).drop(columns=NO_LABEL)
+    return krippendorff_alpha(tallies)
+
+
+def _votes_per_minute(question: Question) -> float | None:
+    if question.campaign.state != Campaign.State.OPEN:
         return None
     now = timezone.now()
-    recent = campaign.votes.filter(created_at__gte=now - PACE_WINDOW, label__isnull=False)
+    recent = votes.answers(question).filter(created_at__gte=now - PACE_WINDOW, label__isnull=False)
     times = list(recent.order_by("-created_at").values_list("created_at", flat=True)[:PACE_VOTES])
     if len(times) < 2 or times[-1] is None:
         return None

@@ -1,16 +1,14 @@
 """Which item to check next, and what the checks have changed."""
 
-from annotation.models import Campaign, Item, Run
+from annotation.models import Item, Question, Run
 from annotation.queries import comparison
 
-# It picks the next checks, even where another method gives the result.
-PICKING_METHOD = "auto"
 
-
-def suggested_items(campaign: Campaign, run: Run) -> list[Item]:
-    """Return what an `auto` run finds most worth checking, less what has a gold label by now."""
+def suggested_items(question: Question, run: Run) -> list[Item]:
+    """Return what a run finds most worth checking, less what has a gold label by now."""
     ids = run.summary.get("suggested_checks", [])
-    items = campaign.items.filter(gold=None, is_hidden=False).in_bulk(ids)
+    unchecked = question.campaign.items.exclude(gold_labels__question=question)
+    items = unchecked.filter(is_hidden=False).in_bulk(ids)
     return [items[pk] for pk in ids if pk in items]
 
 

@@ -1,12 +1,13 @@
 """A campaign's votes and what is known beside them, in the shape `aggregation` takes."""
 
 from collections.abc import Collection
+from typing import Any
 
 import pandas as pd
-from django.db.models import F, QuerySet, Sum
+from django.db.models import Count, F, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
-from annotation.models import Campaign, Exclusion, Gold, Question
+from annotation.models import Campaign, Exclusion, Gold, Question, Vote
 from annotation.models.checksum import checksum
 from annotation.queries import sql
 
@@ -15,9 +16,34 @@ NO_LABEL = -1
 
 
 def vote_count(campaign: Campaign) -> int:
-    """Count the stored answers, abstentions included."""
+    """Count the answered assignments, abstentions included."""
     answers = Sum(F("vote_count") + F("abstentions"), default=0)
     return campaign.workers.aggregate(answers=answers)["answers"]
+
+
+def answers(question: Question) -> QuerySet[Vote]:
+    """Return a question's votes and abstentions. It is their campaign that has an index."""
+    return question.campaign.votes.filter(question=question)
+
+
+def has_votes(question: Question) -> bool:
+    return question.answer_counts.filter(label__gte=0, count__gt=0).exists()
+
+
+def questions_with_votes(campaign: Campaign) -> list[Question]:
+    return [question for question in campaign.asked if has_votes(question)]
+
+
+def tallies(question: Question, items: Collection[int] | QuerySet[Any]) -> pd.DataFrame:
+    """Count some items' stored votes. Rows are the items with answers, and columns label codes.
+
+    The last column, NO_LABEL, counts abstentions.
+    """
+    groups = Vote.objects.filter(question=question, item__in=items).values_list("item")
+    counted = groups.annotate(code=Coalesce("label", NO_LABEL), count=Count("*"))
+    table = pd.DataFrame(list(counted), columns=["item", "code", "count"], dtype="int64")
+    wide = table.set_index(["item", "code"])["count"].unstack(fill_value=0)
+    return wide.reindex(columns=[*range(len(question.labels)), NO_LABEL], fill_value=0)
 
 
 def standing_exclusions(campaign: Campaign) -> QuerySet[Exclusion]:
@@ -34,13 +60,13 @@ def unreplaced_exclusions(campaign: Campaign) -> QuerySet[Exclusion]:
     return standing_exclusions(campaign).exclude(worker__in=replaced.values("worker"))
 
 
-def vote_table(campaign: Campaign, without_workers: Collection[int] = ()) -> pd.DataFrame:
+def vote_table(question: Question, without_workers: Collection[int] = ()) -> pd.DataFrame:
     """Return task and worker, as row ids, and label. Votes on hidden sketches are left out."""
-    votes = campaign.votes.annotate(code=Coalesce("label", NO_LABEL))
+    votes = answers(question).annotate(code=Coalesce("label", NO_LABEL))
     table = sql.frame(votes, ["item_id", "worker_id", "code"]).astype("int64")
-    hidden = campaign.items.filter(is_hidden=True).values_list("pk", flat=True)
+    hidden = question.campaign.items.filter(is_hidden=True).values_list("pk", flat=True)
     table = table[~table["worker_id"].isin(without_workers) & ~table["item_id"].isin(list(hidden))]
-    labels = pd.Categorical.from_codes(table["code"].to_numpy(), pd.Index(campaign.labels))
+    labels = pd.Categorical.from_codes(table["code"].to_numpy(), pd.Index(question.labels))
     return pd.DataFrame({"task": table["item_id"], "worker": table["worker_id"], "label": labels})
 
 
@@ -54,13 +80,13 @@ def gold(question: Question) -> QuerySet[Gold]:
     return question.gold.filter(item__is_hidden=False)
 
 
-def gold_labels(campaign: Campaign, *, with_held_out: bool = False) -> pd.Series:
+def gold_labels(question: Question, *, with_held_out: bool = False) -> pd.Series:
     """Return gold labels by item id."""
-    known = gold(campaign.asked[0])
+    known = gold(question)
     if not with_held_out:
         known = known.filter(is_held_out=False)
     codes = sql.frame(known, ["item_id", "label"]).set_index("item_id")["label"]
-    return codes.map(dict(enumerate(campaign.labels)))
+    return codes.map(dict(enumerate(question.labels)))
 
 
 def stated_leanings(campaign: Campaign) -> pd.Series:

@@ -6,7 +6,7 @@ from django.db.models import Count, Q
 
 from aggregation.diagnostics import VERDICTS
 from annotation.errors import InputError
-from annotation.models import Campaign, Run, Worker
+from annotation.models import Campaign, Question, Run, Worker
 from annotation.queries import results, scans, votes
 
 TRAITS = ("lean", "discrimination", "confirmation_bias", "side")
@@ -31,7 +31,7 @@ SORTS = (
 
 
 def worker_table(
-    campaign: Campaign, *, identified: bool = False, only: Worker | None = None
+    question: Question, *, identified: bool = False, only: Worker | None = None
 ) -> pd.DataFrame:
     """Return a row for every worker, or `only` one, indexed and sorted by row id.
 
@@ -45,11 +45,15 @@ def worker_table(
 
     What no run has estimated is NaN, or "" for the verdict and the evidence.
     """
-    stored = ["id", "pseudonym", "first_votes", "second_votes", "abstentions"]
+    campaign, stored = question.campaign, ["id", "pseudonym"]
     personal = ["outside_id", "leaning"] if identified else []
     rows = campaign.workers.filter(pk=only.pk) if only else campaign.workers.all()
     table = scans.table(rows, stored + personal).set_index("id").sort_index()
-    table = table.astype({"pseudonym": "str"} | dict.fromkeys(stored[2:], "int64"))
+    table = table.astype({"pseudonym": "str"})
+    counts = question.answer_counts.filter(worker=only) if only else question.answer_counts.all()
+    for name, code in (("first_votes", 0), ("second_votes", 1), ("abstentions", -1)):
+        given = scans.table(counts.filter(label=code), ["worker_id", "count"]).astype("int64")
+        table[name] = given.set_index("worker_id")["count"].reindex(table.index, fill_value=0)
     table.insert(0, "worker", table["pseudonym"])
     if identified:
         outside = table.pop("outside_id").astype("str")
@@ -59,7 +63,7 @@ def worker_table(
     table = table.join(rates(table))
     table["abstention_rate"] = table["abstentions"] / (table["votes"] + table["abstentions"])
 
-    diagnostics = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
+    diagnostics = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
     found = _learned(diagnostics, table.index, [*ESTIMATES, "verdict", "evidence"])
     for name in ("verdict", "evidence"):
         found[name] = found[name].astype("str").fillna("")
@@ -97,7 +101,7 @@ def select(
 
 
 def has_small_group(campaign: Campaign) -> bool:
-    sizes = campaign.workers.filter(Q(first_votes__gt=0) | Q(second_votes__gt=0)).aggregate(
+    sizes = campaign.workers.filter(vote_count__gt=0).aggregate(
         **{end: Count("pk", filter=Q(**{f"leaning__{end}": 0.5})) for end in ("lt", "exact", "gt")}
     )
     return any(0 < size < SMALLEST_GROUP_FOR_VIEWERS for size in sizes.values())

@@ -12,13 +12,13 @@ from django.db.models.functions import Now
 
 import aggregation
 from annotation.errors import InputError
-from annotation.models import Campaign, ExplanationChunk, Result, Run
+from annotation.models import ExplanationChunk, Question, Result, Run
 from annotation.queries import comparison, labels, results, votes
 from annotation.queries.inputs import Fingerprint, Inputs
 from annotation.services import explaining
 from annotation.services.jobs import Attempt
-from annotation.services.locking import locked, writing
-from annotation.services.runs import estimator_for
+from annotation.services.locking import writing
+from annotation.services.runs import estimator_for, locked_question
 from annotation.signals import results_ready
 
 SUGGESTED_CHECKS = 20
@@ -30,7 +30,7 @@ class Given:
     """What every analysis starts from."""
 
     attempt: Attempt[Run]
-    campaign: Campaign
+    question: Question
     votes: pd.DataFrame
     gold: pd.Series
     fingerprint: Fingerprint
@@ -72,16 +72,16 @@ def perform(attempt: Attempt[Run]) -> None:
 def _read(attempt: Attempt[Run]) -> Given:
     run = attempt.job
     # The lock waits for any change that is counting on this run to see it.
-    with locked(run.campaign) as campaign:
+    with locked_question(run.question) as question:
         # A refresh that is retried reads newer votes than those asked for after it.
-        campaign.runs.filter(pk=run.pk, adopted_at__isnull=False).update(adopted_at=Now())
-    inputs = Inputs(campaign)
-    table = votes.vote_table(campaign, inputs.exclusions)
+        question.runs.filter(pk=run.pk, adopted_at__isnull=False).update(adopted_at=Now())
+    inputs = Inputs(question)
+    table = votes.vote_table(question, inputs.exclusions)
     # The votes' checksum is of the very rows that were read. The rest is noted before it is
     # read, so that a change in between makes the run stale, not wrong.
     fingerprint = inputs.fingerprint(run, votes.checksum_of_table(table))
-    gold = votes.gold_labels(campaign) if run.uses_gold else pd.Series(dtype="str")
-    return Given(attempt, campaign, _with_votes(table), gold, fingerprint)
+    gold = votes.gold_labels(question) if run.uses_gold else pd.Series(dtype="str")
+    return Given(attempt, question, _with_votes(table), gold, fingerprint)
 
 
 def _label(given: Given) -> Findings:
@@ -110,21 +110,22 @@ def _fit(given: Given, table: pd.DataFrame, span: tuple[float, float] = (0, 1)) 
         given.attempt.report(span[0] + done * (span[1] - span[0]))
 
     run, gold = given.attempt.job, given.gold[given.gold.index.isin(table["task"])]
-    model = estimator_for(given.campaign, run.method, run.parameters, progress=report)
+    model = estimator_for(given.question, run.method, run.parameters, progress=report)
     return model.fit(table, gold=gold if len(gold) else None)
 
 
 def _describe(given: Given, table: pd.DataFrame, model: Any) -> Findings:
-    campaign, names = given.campaign, pd.Index(given.campaign.labels)
+    question, names = given.question, pd.Index(given.question.labels)
     # A gold label holds on an item that nobody has answered, too.
     unanswered = given.gold[~given.gold.index.isin(model.labels_.index)]
     codes = names.get_indexer(pd.Index(unanswered))
     items = _vote_counts(table, model.labels_.index.append(unanswered.index))
     items["label"] = np.r_[names.get_indexer(model.labels_), codes].astype(np.int8)
-    items["second_probability"] = np.r_[model.probas_[campaign.second_label], codes]
+    probabilities = np.r_[model.probas_[names], np.eye(len(names))[codes]]
+    items[results.by_label("probability", len(names))] = probabilities
     items["checked"] = items.index.isin(given.gold.index)
-    workers = model.vote_weights_[campaign.labels].set_axis(
-        ["first_weight", "second_weight"], axis="columns"
+    workers = model.vote_weights_[question.labels].set_axis(
+        results.by_label("weight", len(names)), axis="columns"
     )
     summary = {
         "text": model.summary_,
@@ -133,30 +134,30 @@ def _describe(given: Given, table: pd.DataFrame, model: Any) -> Findings:
         "abstentions": int(table["label"].isna().sum()),
         "items": len(model.labels_),
         "workers": len(workers),
-        "label_counts": [int((items["label"] == code).sum()) for code in (0, 1)],
+        "label_counts": [int((items["label"] == code).sum()) for code in range(len(names))],
         "ties": int((labels.described(items)["status"] == labels.TIED).sum()),
         "gold": len(given.gold),
-        # As the method had them, with its defaults and the campaign's preferred label.
+        # As the method had them, with its defaults and the question's preferred label.
         "parameters": {name: getattr(model, name) for name in model.parameters()},
     }
     if hasattr(model, "suggest_gold"):
         # Checking an item would spend its held-out gold label.
-        unknown = items.index.difference(votes.gold_labels(campaign, with_held_out=True).index)
+        unknown = items.index.difference(votes.gold_labels(question, with_held_out=True).index)
         suggested = model.suggest_gold(SUGGESTED_CHECKS, among=unknown)
         summary["suggested_checks"] = [int(pk) for pk in suggested]
     return Findings(summary, _beside(items, model.items_), _beside(workers, model.workers_))
 
 
 def _diagnose(given: Given) -> Findings:
-    campaign = given.campaign
+    question, campaign = given.question, given.question.campaign
     leanings, slants = votes.stated_leanings(campaign), votes.stated_slants(campaign)
     diagnosis = aggregation.diagnose(
         given.votes,
-        labels=campaign.labels,
-        preferred_label=campaign.preferred_label or None,
+        labels=question.labels,
+        preferred_label=question.preferred_label or None,
         leanings=leanings if len(leanings) else None,
         slants=slants if len(slants) else None,
-        question_of_taste=not campaign.has_right_answer,
+        question_of_taste=not question.has_right_answer,
         progress=given.attempt.report,
     )
     return Findings(asdict(diagnosis.campaign), workers=diagnosis.workers)
@@ -165,7 +166,7 @@ def _diagnose(given: Given) -> Findings:
 def _evaluate(given: Given) -> Findings:
     from aggregation.evaluation import evaluate  # An optional extra.
 
-    campaign = given.campaign
+    question, campaign = given.question, given.question.campaign
     contents = {
         pk: strokes or text
         for pk, strokes, text in campaign.items.values_list("pk", "strokes", "text").iterator()
@@ -174,10 +175,10 @@ def _evaluate(given: Given) -> Findings:
     if not contents:
         raise InputError("The evaluation learns from texts or sketches, and the items have none.")
     by_method = {
-        method: results.item_results(run)["label"].map(dict(enumerate(campaign.labels)))
-        for method, run in results.runs_by_method(campaign).items()
+        method: results.item_results(run)["label"].map(dict(enumerate(question.labels)))
+        for method, run in results.runs_by_method(question).items()
     }
-    truth = votes.gold_labels(campaign, with_held_out=True)
+    truth = votes.gold_labels(question, with_held_out=True)
     scores = evaluate(
         pd.Series(contents), by_method, truth if len(truth) else None, progress=given.attempt.report
     )
@@ -197,10 +198,12 @@ def _parquet(table: pd.DataFrame) -> bytes:
 
 
 def _vote_counts(table: pd.DataFrame, items: pd.Index) -> pd.DataFrame:
-    # Abstentions have code -1, which wraps round to the last of the three columns.
-    cells = items.get_indexer(pd.Index(table["task"])) * 3 + table["label"].cat.codes.to_numpy() % 3
-    counts = np.bincount(cells, minlength=3 * len(items)).reshape(-1, 3).astype(np.int32)
-    return pd.DataFrame(counts, items, ["first_votes", "second_votes", "abstentions"])
+    # Abstentions have code -1, which wraps round to the last column.
+    columns = [*results.by_label("votes", len(table["label"].cat.categories)), "abstentions"]
+    size, codes = len(columns), table["label"].cat.codes.to_numpy()
+    cells = items.get_indexer(pd.Index(table["task"])) * size + codes % size
+    counts = np.bincount(cells, minlength=size * len(items)).reshape(-1, size).astype(np.int32)
+    return pd.DataFrame(counts, items, columns)
 
 
 def _beside(ours: pd.DataFrame, learned: pd.DataFrame) -> pd.DataFrame:

@@ -9,8 +9,8 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from annotation.errors import Conflict, InputError
-from annotation.models import Campaign, Exclusion, Item, Vote, Worker
-from annotation.queries import labels, results, spot_checks, votes
+from annotation.models import Campaign, Exclusion, Item, Question, Vote, Worker
+from annotation.queries import labels, methods, results, votes
 from annotation.services import campaigns, runs
 from annotation.services.locking import locked
 
@@ -53,16 +53,15 @@ def undo_exclusion(exclusion: Exclusion, by: Any) -> None:
     exclusion.refresh_from_db()
 
 
-def set_gold(item: Item, label: str | None) -> None:
+def set_gold(question: Question, item: Item, label: str | None) -> None:
     """Record a spot check, or clear it with None. The result is refreshed."""
-    with locked(item.campaign) as campaign:
-        question = campaign.asked[0]
+    with runs.locked_question(question):
         question.gold.filter(item=item).delete()
         if label is not None:
             question.gold.create(item=item, label=question.code_of(label))
-        if results.adopted_runs(campaign):
-            for method in dict.fromkeys([campaign.result_method, spot_checks.PICKING_METHOD]):
-                runs.refresh_method(campaign, method)
+        if results.adopted_runs(question):
+            for method in dict.fromkeys([question.result_method, methods.PICKING_CHECKS]):
+                runs.refresh_method(question, method)
 
 
 def replace_excluded_votes(campaign: Campaign) -> int:
@@ -75,20 +74,20 @@ def replace_excluded_votes(campaign: Campaign) -> int:
     return count
 
 
-def collect_more_on_uncertain(campaign: Campaign, extra_votes: int) -> int:
+def collect_more_on_uncertain(question: Question, extra_votes: int) -> int:
     """Reopen for tied and uncertain items alone. Return how many items those are."""
     if not 1 <= extra_votes <= 1000:
         raise InputError("Ask for between 1 and 1,000 more votes on each item.")
-    run = results.labels_run(campaign)
+    run, campaign = results.labels_run(question), question.campaign
     table = labels.run_labels(run)
     ids = table.index[labels.is_uncertain(table)].tolist()
     if not ids:
         raise Conflict("No item is tied or uncertain.")
-    with locked(campaign):
+    with runs.locked_question(question):
         _refuse_studio(campaign)
         if campaign.state != Campaign.State.CLOSED:
             raise Conflict("Close the campaign first, so that the labels rest on all its votes.")
-        if results.stale_because(campaign, run):
+        if results.stale_because(question, run):
             raise Conflict("The labels are out of date. Try again when they have been refreshed.")
         # Items that never reached their target would be handed out too. Those with no vote at
         # all are as uncertain as can be, and keep theirs.
@@ -104,8 +103,10 @@ def collect_more_on_uncertain(campaign: Campaign, extra_votes: int) -> int:
 
 def _ask_for_replacements(exclusions: QuerySet[Exclusion]) -> int:
     lost = Vote.objects.filter(worker__in=exclusions.values("worker"), label__isnull=False)
-    if count := lost.count():
-        per_item = lost.filter(item=OuterRef("pk")).values("item").annotate(lost=Count("*"))
+    # One new assignment answers all the questions that an excluded one did.
+    if count := lost.values("item", "worker").distinct().count():
+        on_item = lost.filter(item=OuterRef("pk")).values("item")
+        per_item = on_item.annotate(lost=Count("worker", distinct=True))
         _raise_targets(
             Item.objects.filter(pk__in=lost.values("item")), Subquery(per_item.values("lost"))
         )

@@ -10,13 +10,14 @@ import pyarrow.parquet as pq
 
 from aggregation.methods.explanation import Explanation
 from annotation.models import ExplanationChunk, Run
+from annotation.queries.explanation import OTHER_LABELS
 
 CHUNK_ROWS = 50_000
 
 
 def chunks(run: Run, explanation: Explanation) -> list[ExplanationChunk]:
     """Cut an explanation between items, into rows that are yet to be saved."""
-    pieces = list(_pieces(explanation, pd.Index(run.campaign.labels)))
+    pieces = list(_pieces(explanation, pd.Index(run.question.labels)))
     table = pa.concat_tables(pieces).sort_by("item")
     items = table["item"].to_numpy()
     starts = np.unique(items.searchsorted(items[::CHUNK_ROWS]))
@@ -45,7 +46,7 @@ def _pieces(explanation: Explanation, labels: pd.Index) -> Iterator[pa.Table]:
         label=labels.get_indexer(votes.levels[2]).astype(np.int8)[votes.codes[2]],
         amount=explanation.weights.to_numpy(float),
     )
-    for part, frame in explanation.others.items():
+    for part, frame in {OTHER_LABELS: _toward_others(explanation), **explanation.others}.items():
         amounts = frame[labels].to_numpy(float)
         rows, codes = amounts.nonzero()
         yield piece(
@@ -55,6 +56,19 @@ def _pieces(explanation: Explanation, labels: pd.Index) -> Iterator[pa.Table]:
             label=codes.astype(np.int8),
             amount=amounts[rows, codes],
         )
+
+
+def _toward_others(explanation: Explanation) -> pd.DataFrame:
+    """Sum, for each item, what its votes add to the labels that they were not for."""
+    added = explanation.votes
+    assert isinstance(added.index, pd.MultiIndex)
+    tasks, (task, _, own) = added.index.levels[0], added.index.codes
+    sums = {
+        label: np.bincount(task, np.where(own == code, 0, added[label]), len(tasks))
+        for code, label in enumerate(added.columns)
+    }
+    # With two labels nothing is left but rounding errors, which are not worth a row.
+    return pd.DataFrame(sums, tasks).mask(lambda table: table.abs() < 1e-9, 0)
 
 
 def _parquet(table: pa.Table) -> bytes:

@@ -1,6 +1,7 @@
 """Tags and filters for the pages that review labels and workers."""
 
 import math
+from collections import Counter
 from typing import Any
 
 from django import template
@@ -9,23 +10,62 @@ from django.utils.html import format_html
 
 import aggregation
 from aggregation.diagnostics import VERDICTS
-from annotation.models import Run
+from annotation.models import Question, Run
+from annotation.queries import methods, votes
 from annotation.queries.labels import TIED
 from annotation.queries.votes import NO_LABEL
-from annotation.services.runs import USUAL_PARAMETERS
 from annotation.templatetags.labelhub import percent
 
 register = template.Library()
 
-TONES = ("first", "second")
+# How many colours review.css has for the steps of a scale, and for other labels.
+SCALE_TONES, OTHER_TONES = 9, 10
+# A tally of more labels than this names the leading ones, in place of a figure for each.
+MOST_FIGURES, LEADING_LABELS = 5, 2
+# What in an address belongs to one question, and is dropped on the way to another.
+OF_ONE_QUESTION = ("run", "method", "before", "after", "only", "sort", "page")
+
+
+@register.filter
+def tone(question: Question, code: int) -> str:
+    """The CSS class that colours a label."""
+    count = len(question.labels)
+    if code >= count:
+        return "neither"
+    if count == 2:
+        return ("first", "second")[code]
+    if question.is_ordered or question.compares_pair:
+        return f"tone step-{round(code * (SCALE_TONES - 1) / (count - 1))}"
+    return f"tone hue-{code % OTHER_TONES}"
+
+
+@register.inclusion_tag("annotation/review/_switcher.html", takes_context=True)
+def question_switcher(context: Any) -> dict[str, Any]:
+    """Link to the same page for each question, or to those that the page gives as `switches`."""
+    asked, dropped = context["campaign"].asked, dict.fromkeys(OF_ONE_QUESTION)
+    links = context.get("switches") or {
+        question.pk: querystring(context, question=question.name, **dropped) for question in asked
+    }
+    choices = [(question, links[question.pk]) for question in asked if question.pk in links]
+    return {"choices": choices if len(asked) > 1 else [], "current": context["question"]}
+
+
+@register.simple_tag(takes_context=True)
+def address_of_result(context: Any, **changes: Any) -> str:
+    """This page without its choice of run, which may have been all that named its question."""
+    name = context["question"].name if len(context["campaign"].asked) > 1 else None
+    query = querystring(context, question=name, run=None, method=None, **changes)
+    return context["request"].path + query
 
 
 @register.simple_tag(takes_context=True)
 def label_badge(context: Any, code: int | None, otherwise: str = "Tie") -> str:
     if code is None or code == NO_LABEL:
         return format_html('<span class="badge">{}</span>', otherwise)
-    label = context["campaign"].labels[code]
-    return format_html('<bdi class="badge label {}">{}</bdi>', TONES[code], label)
+    question = context["question"]
+    return format_html(
+        '<bdi class="badge label {}">{}</bdi>', tone(question, code), question.labels[code]
+    )
 
 
 @register.simple_tag(takes_context=True)
@@ -51,26 +91,58 @@ def sortable(context: Any, key: str, title: str, css: str = "") -> str:
     )
 
 
-@register.inclusion_tag("annotation/review/_bar.html")
-def bar(*amounts: Any) -> dict[str, Any]:
-    """A bar split between the first label, the second and, if given, neither."""
+@register.inclusion_tag("annotation/review/_bar.html", takes_context=True)
+def bar(context: Any, amounts: list[float]) -> dict[str, Any]:
+    """A bar split between the labels and, if there is one amount more, none of them."""
     sizes = [max(amount, 0) for amount in amounts]
     parts, start = [], 0.0
-    for tone, size in zip((*TONES, "neither"), sizes, strict=False):
+    for code, size in enumerate(sizes):
         if size:
-            share = size / sum(sizes)
-            parts.append({"tone": tone, "x": f"{start:.2%}", "width": f"{share:.2%}"})
+            share, colour = size / sum(sizes), tone(context["question"], code)
+            parts.append({"tone": colour, "x": f"{start:.2%}", "width": f"{share:.2%}"})
             start += share
     return {"parts": parts}
 
 
+@register.inclusion_tag("annotation/review/_tally.html", takes_context=True)
+def tally(context: Any, counts: list[int]) -> dict[str, Any]:
+    """An item's votes for each label, in little room."""
+    question = context["question"]
+    shown = {"question": question, "counts": counts}
+    if len(counts) <= MOST_FIGURES or not any(counts):
+        return shown | {"figures": counts if len(counts) <= MOST_FIGURES else [0]}
+    leading = (+Counter(dict(zip(question.labels, counts, strict=True)))).most_common(
+        LEADING_LABELS
+    )
+    return shown | {"leading": leading, "rest": sum(counts) - sum(count for _, count in leading)}
+
+
+@register.inclusion_tag("annotation/review/_push.html", takes_context=True)
+def push(context: Any, code: int, share: float) -> dict[str, Any]:
+    """A vote's weight, as a share of the heaviest, drawn from the middle.
+
+    It points to the one of two labels that it helps. Among more, it is for or against its own.
+    """
+    question = context["question"]
+    if math.isnan(share):
+        return {}
+    if len(question.labels) == 2:
+        share *= 2 * code - 1
+        code = int(share >= 0)
+    x, width = (1 + min(share, 0)) / 2, abs(share) / 2
+    return {"tone": tone(question, code), "x": f"{x:.1%}", "width": f"{width:.1%}"}
+
+
 @register.inclusion_tag("annotation/review/_interval.html")
-def interval(value: Any, low: Any, high: Any, least: float = 0) -> dict[str, Any]:
-    """An estimate and its interval, on a scale from `least` to 1."""
+def interval(value: Any, low: Any, high: Any, least: float = 0, most: float = 1) -> dict[str, Any]:
+    """An estimate and its interval, on a scale from `least` to `most`."""
     figures = {"value": value, "low": low, "high": high}
     if any(figure is None or math.isnan(figure) for figure in figures.values()):
         return {}
-    return {name: f"{(figure - least) / (1 - least):.1%}" for name, figure in figures.items()}
+    return {name: f"{(figure - least) / (most - least):.1%}" for name, figure in figures.items()}
+
+
+register.filter(votes.has_votes)
 
 
 @register.filter
@@ -102,7 +174,7 @@ def run_name(run: Run) -> str:
 @register.filter
 def run_description(run: Run) -> str:
     """The run's name, and how it departs from the usual."""
-    usual = USUAL_PARAMETERS.get(run.method, {}).items()
+    usual = methods.usual_parameters(run.question, run.method).items() if run.method else ()
     details = [
         f"{name}={value}" for name, value in run.parameters.items() if (name, value) not in usual
     ]

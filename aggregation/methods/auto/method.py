@@ -33,6 +33,7 @@ class Auto(IterativeMethod):
         "Blends several models of the crowd, weighed by the votes and by any items you check, "
         "so that you need not choose one."
     )
+    is_standard = True
 
     preferred_label: str | float | None = parameters.preferred_label()
     ordered: bool = parameters.parameter(

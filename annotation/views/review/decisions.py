@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404
 from django.template.defaultfilters import pluralize
 
-from annotation.models import Campaign, Exclusion
+from annotation.models import Campaign, Exclusion, Question
 from annotation.queries import votes
 from annotation.queries.access import Role
 from annotation.services import curation
@@ -18,12 +18,13 @@ from annotation.views.review import common
 @campaign_page(get=Role.VIEWER, post=Role.EDITOR)
 def exclusions(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
     if request.method == "POST":
-        return exclude_workers(request, chosen_workers(request))
+        return exclude_workers(request, common.question_of(request), chosen_workers(request))
     record = Exclusion.objects.filter(worker__campaign=campaign)
     shown = common.page_of(request, record.select_related("worker"))
     return page(
         request,
         "annotation/review/exclusions.html",
+        question=common.question_of(request),
         page=shown,
         rows=[(exclusion, common.name_of(request, exclusion.worker)) for exclusion in shown],
         can_replace=votes.unreplaced_exclusions(campaign).exists(),
@@ -42,24 +43,26 @@ def undo_exclusion(request: CampaignRequest, campaign: Campaign, pk: int) -> Htt
 def replace_votes(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
     count = curation.replace_excluded_votes(campaign)
     messages.success(request, f"The campaign is open to replace {count:,} vote{pluralize(count)}.")
-    return redirect(campaign)
+    return common.go_to(common.question_of(request), "overview")
 
 
 @campaign_page(post=Role.EDITOR)
 def collect_more(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
     extra = common.whole_number(request.POST.get("votes", ""), "The number of votes")
-    count = curation.collect_more_on_uncertain(campaign, extra)
+    count = curation.collect_more_on_uncertain(common.question_of(request), extra)
     items = f"{count:,} uncertain item{pluralize(count)}"
     messages.success(request, f"The campaign is open for more votes on {items}.")
-    return redirect(campaign)
+    return common.go_to(common.question_of(request), "overview")
 
 
 def chosen_workers(request: CampaignRequest) -> list[int]:
     return [common.whole_number(text, "A worker") for text in request.POST.getlist("worker")]
 
 
-def exclude_workers(request: CampaignRequest, ids: Collection[int]) -> HttpResponse:
+def exclude_workers(
+    request: CampaignRequest, question: Question, ids: Collection[int]
+) -> HttpResponse:
     reason = request.POST.get("reason", "")
     count = len(curation.exclude(request.campaign, ids, reason, request.user))
     messages.success(request, f"Excluded {count:,} worker{pluralize(count)}.")
-    return redirect("annotation:exclusions", request.campaign.slug)
+    return common.go_to(question, "exclusions")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from annotation.models import Campaign, Job, Run
+from annotation.models import Job, Question, Run
 from annotation.queries import health, results
 from annotation.queries.inputs import Inputs
 
@@ -28,11 +28,11 @@ class Freshness:
         return list(dict.fromkeys(self.stale + self.old))
 
 
-def freshness(campaign: Campaign, run: Run | None, beside: Iterable[Run | None] = ()) -> Freshness:
+def freshness(question: Question, run: Run | None, beside: Iterable[Run | None] = ()) -> Freshness:
     """Describe a page that shows `run`, and some figures of the runs `beside` it."""
-    shown, inputs = list(dict.fromkeys(filter(None, [run, *beside]))), Inputs(campaign)
+    shown, inputs = list(dict.fromkeys(filter(None, [run, *beside]))), Inputs(question)
     changes = {one: inputs.stale_because(one) for one in shown}
-    runs = campaign.runs.filter(kind__in=[Run.Kind.LABELS, Run.Kind.DIAGNOSTICS])
+    runs = question.runs.filter(kind__in=[Run.Kind.LABELS, Run.Kind.DIAGNOSTICS])
 
     def matters(other: Run) -> bool:
         return not other.is_trial or any(other.recipe == one.recipe for one in shown)
@@ -41,9 +41,9 @@ def freshness(campaign: Campaign, run: Run | None, beside: Iterable[Run | None] 
     if run:
         later = runs.filter(kind=run.kind, method=run.method, pk__gt=run.pk)
     else:
-        later = runs.filter(method=campaign.result_method)
+        later = runs.filter(method=question.result_method)
     newest = next(filter(matters, later), None)
-    result = results.result(campaign)
+    result = results.result(question)
     has_caught_up = (
         run
         and run != result

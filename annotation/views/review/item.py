@@ -19,33 +19,39 @@ from annotation.views.review.freshness import freshness
 @campaign_page(get=Role.VIEWER)
 def item_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpResponse:
     item = get_object_or_404(campaign.items, pk=pk)
-    run = common.shown_run(request)
-    runs = [*filter(None, [run]), *labels.other_methods(campaign, run)]
+    question = common.question_of(request)
+    run = common.shown_run(request, question)
+    runs = [*filter(None, [run]), *labels.other_methods(question, run)]
     tables = labels.labels_by_run(runs, [item.pk])
-    outcomes = [tables[one.pk].to_dict("records")[0] | {"run": one} for one in runs]
+    outcomes = [labels.outcomes(tables[one.pk])[item.pk] | {"run": one} for one in runs]
     explained = explanation.explain(item, run) if run else None
-    shown, rows = _page_of_answers(request, explanation.answers(item, explained))
+    shown, rows = _page_of_answers(request, explanation.answers(question, item, explained))
+    written = item.votes.filter(question=question, worker__in=[row["pk"] for row in rows])
+    reasons = dict(written.exclude(reason="").values_list("worker", "reason"))
+    counted = outcomes[0] if run else common.live_outcomes(question, [item.pk])[item.pk]
     return page(
         request,
         "annotation/review/item.html",
+        question=question,
         item=item,
+        gold=question.gold.filter(item=item).first(),
         columns=[(name, value) for name, value in (item.columns or {}).items() if value],
         run=run,
         outcomes=outcomes,
         outcome=outcomes[0] if run else None,
-        tally=outcomes[0] if run else item,
+        counted=counted,
         explanation=explained,
         method=aggregation.METHODS[run.method] if run else None,
-        freshness=freshness(campaign, run, runs),
+        freshness=freshness(question, run, runs),
         page=shown,
-        rows=rows,
+        rows=[row | {"reason": reasons.get(row["pk"])} for row in rows],
     )
 
 
 def _page_of_answers(request: CampaignRequest, table: pd.DataFrame) -> tuple[Any, list[Any]]:
-    """Page through the answers, the heaviest first, each with a bar toward the label it helps."""
+    """Page through the answers, the heaviest first, each with a bar for its weight."""
     table = table.sort_values("weight", ascending=False, kind="stable")
-    table["push"] = table["weight"] * (2 * table["label"] - 1) / table["weight"].abs().max()
+    table["push"] = table["weight"] / table["weight"].abs().max()
     shown, rows = common.page_of_table(request, table)
     workers = request.campaign.workers.in_bulk([row["pk"] for row in rows])
     excluded = set(votes.excluded_workers(request.campaign))
@@ -53,6 +59,4 @@ def _page_of_answers(request: CampaignRequest, table: pd.DataFrame) -> tuple[Any
         row["name"] = common.name_of(request, workers[row["pk"]])
         row["excluded"] = row["pk"] in excluded
         row["is_left_out"] = row["label"] != votes.NO_LABEL and np.isnan(row["weight"])
-        if not np.isnan(push := row["push"]):
-            row["bar"] = {"x": f"{(1 + min(push, 0)) / 2:.1%}", "width": f"{abs(push) / 2:.1%}"}
     return shown, rows

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from django.http import HttpResponse
 
-from annotation.models import Campaign, Run
-from annotation.queries import labels, results
+from annotation.models import Campaign, Question, Run
+from annotation.queries import labels, methods, results
 from annotation.queries.access import Role
 from annotation.views.base import CampaignRequest, campaign_page, page
 from annotation.views.review import common
@@ -16,25 +16,27 @@ from annotation.views.review.freshness import freshness
 
 @campaign_page(get=Role.VIEWER)
 def label_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    run = common.shown_run(request)
+    question = common.question_of(request)
+    run = common.shown_run(request, question)
     chosen = common.choices(request, sort="item")
-    shown, rows = _page_of_items(request, run, chosen)
+    shown, rows = _page_of_items(request, question, run, chosen)
     compared = []
     if run and chosen["only"] == "methods-disagree":
-        compared = labels.other_methods(campaign, run)
+        compared = labels.other_methods(question, run)
     # The majority of the run's own votes has a column anyway.
-    others = [other for other in compared if other.method != "majority"]
+    others = [other for other in compared if other.method != methods.BASELINE]
     for row in rows:
         row["others"] = {other.method: row["result"][other.method] for other in others}
-    offered = {*results.runs_by_method(campaign).values(), *filter(None, [run])}
+    offered = {*results.runs_by_method(question).values(), *filter(None, [run])}
     return page(
         request,
         "annotation/review/labels.html",
+        question=question,
         run=run,
         offered=sorted(offered, key=lambda one: one.pk),
         others=others,
-        filters=labels.FILTERS | {"first": campaign.first_label, "second": campaign.second_label},
-        freshness=freshness(campaign, run, compared),
+        filters=labels.filters(question),
+        freshness=freshness(question, run, compared),
         page=shown,
         rows=common.with_items(campaign, rows),
         **chosen,
@@ -42,11 +44,11 @@ def label_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
 
 
 def _page_of_items(
-    request: CampaignRequest, run: Run | None, chosen: dict[str, str]
+    request: CampaignRequest, question: Question, run: Run | None, chosen: dict[str, str]
 ) -> tuple[Any, list[Any]]:
     """Page through the run's labels, and after them the items that it did not see."""
     campaign = request.campaign
-    table = labels.label_table(campaign, run, **chosen) if run else pd.DataFrame()
+    table = labels.label_table(question, run, **chosen) if run else pd.DataFrame()
     ids = table.index.to_numpy(dtype=np.int64)
     if not run or (not chosen["only"] and run.summary["items"] < campaign.item_count):
         everything = labels.item_ids(campaign, chosen["search"])
@@ -54,5 +56,9 @@ def _page_of_items(
     shown = common.page_of(request, range(len(ids)))
     on_page = ids[list(shown)].tolist()
     seen = table.iloc[[row for row in shown if row < len(table)]]
-    found = labels.described(seen, on_page).to_dict("index") if run else {}
-    return shown, [{"pk": pk, "result": found.get(pk)} for pk in on_page]
+    found = (
+        labels.outcomes(labels.described(seen, on_page))
+        if run
+        else common.live_outcomes(question, on_page)
+    )
+    return shown, [{"pk": pk, "result": found[pk]} for pk in on_page]

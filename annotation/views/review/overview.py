@@ -5,8 +5,8 @@ from typing import Any
 from django.http import HttpResponse
 
 import aggregation
-from annotation.models import Campaign, Run
-from annotation.queries import comparison, labels, progress, results
+from annotation.models import Campaign, Question, Run
+from annotation.queries import comparison, labels, methods, progress, results
 from annotation.queries.access import Role
 from annotation.queries.votes import NO_LABEL
 from annotation.views.base import CampaignRequest, campaign_page, page
@@ -18,25 +18,28 @@ EXAMPLES = 3
 
 @campaign_page(get=Role.VIEWER)
 def overview(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    run = results.result(campaign)
-    diagnostics = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
+    question = common.question_of(request)
+    run = results.result(question)
+    diagnostics = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
     return page(
         request,
         "annotation/review/overview.html",
-        progress=progress.progress(campaign),
+        question=question,
+        progress=progress.progress(question),
         steps=progress.drop_off(campaign),
-        freshness=freshness(campaign, run, [diagnostics] if run else []),
-        recommended=aggregation.METHODS[campaign.recommended_method],
-        **_findings(campaign, run, diagnostics) if run else {},
+        freshness=freshness(question, run, [diagnostics] if run else []),
+        recommended=aggregation.METHODS[question.recommended_method],
+        **_findings(question, run, diagnostics) if run else {},
     )
 
 
-def _findings(campaign: Campaign, run: Run, diagnostics: Run | None) -> dict[str, Any]:
+def _findings(question: Question, run: Run, diagnostics: Run | None) -> dict[str, Any]:
     table = labels.run_labels(run)
     verdicts = results.worker_results(diagnostics)["verdict"] if diagnostics else None
     # The owner's own checks are not the method's doing.
     checked = table[table["checked"]]
-    change = comparison.against_majority(campaign, table[~table["checked"]])
+    overruled = (checked["majority"] != NO_LABEL) & (checked["majority"] != checked["label"])
+    change = comparison.against_majority(question, table[~table["checked"]])
     flipped = change.flips[(change.flips[["before", "after"]] != NO_LABEL).all(axis="columns")]
     surest = flipped.nlargest(EXAMPLES, "after_probability")
     return {
@@ -44,8 +47,11 @@ def _findings(campaign: Campaign, run: Run, diagnostics: Run | None) -> dict[str
         "change": change,
         "method": aggregation.METHODS[run.method],
         "checked": len(checked),
-        "checked_against_majority": int((checked["label"] == 1 - checked["majority"]).sum()),
-        "examples": common.with_items(campaign, surest.assign(pk=surest.index).to_dict("records")),
+        "checked_against_majority": int(overruled.sum()),
+        "is_baseline": run.method == methods.BASELINE,
+        "examples": common.with_items(
+            question.campaign, surest.assign(pk=surest.index).to_dict("records")
+        ),
         "uncertain": int(labels.is_uncertain(table).sum()),
         "confident": labels.CONFIDENT,
         "diagnostics": diagnostics,

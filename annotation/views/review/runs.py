@@ -6,14 +6,14 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404
 
 import aggregation
 from aggregation import evaluation
 from aggregation.methods.parameters import Parameter
 from annotation.errors import Conflict, InputError, NotFound
-from annotation.models import Campaign, Job, Run
-from annotation.queries import results
+from annotation.models import Campaign, Job, Question, Run
+from annotation.queries import methods, results, votes
 from annotation.queries.access import Role
 from annotation.queries.inputs import Inputs
 from annotation.services import jobs, runs
@@ -26,15 +26,16 @@ from annotation.views.review.freshness import freshness, why_waiting
 class RunForm(forms.Form):
     """One method's parameters."""
 
-    def __init__(self, campaign: Campaign, method: str, data: Any) -> None:
+    def __init__(self, question: Question, method: str, data: Any) -> None:
         super().__init__(data)
-        usual = runs.USUAL_PARAMETERS.get(method, {})
+        usual = methods.usual_parameters(question, method)
         self.parameters = {
             name: replace(parameter, default=usual.get(name, parameter.default))
             for name, parameter in aggregation.METHODS[method].parameters().items()
+            if name != "ordered" or question.is_scale
         }
         for name, parameter in self.parameters.items():
-            self.fields[name] = _field(campaign, name, parameter)
+            self.fields[name] = _field(question, name, parameter)
         self.fields["uses_gold"] = forms.BooleanField(
             label="Use spot checks and other gold labels",
             help_text="Turn off to measure the method against them. Held-out gold is never used.",
@@ -53,39 +54,48 @@ class RunForm(forms.Form):
 
 @campaign_page(get=Role.VIEWER)
 def run_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    active = list(campaign.runs.filter(state__in=Job.ACTIVE))
-    shown = common.page_of(request, campaign.runs.defer("excluded_workers"))
-    inputs, result = Inputs(campaign), results.result(campaign)
-    diagnostics = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
+    question = common.question_of(request)
+    active = list(question.runs.filter(state__in=Job.ACTIVE))
+    shown = common.page_of(request, question.runs.defer("excluded_workers"))
+    inputs, result = Inputs(question), results.result(question)
+    diagnostics = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
+    offered = methods.offered(question)
     return page(
         request,
         "annotation/review/runs.html",
+        question=question,
         page=shown,
         rows=[(run, inputs.stale_because(run)) for run in shown],
-        freshness=freshness(campaign, result, [diagnostics]),
+        freshness=freshness(question, result, [diagnostics]),
         is_working=bool(active),
         waiting_reason=why_waiting(active),
-        methods=aggregation.METHODS.values(),
+        methods=offered.values(),
+        unsuitable=[one.title for name, one in aggregation.METHODS.items() if name not in offered],
     )
 
 
 @campaign_page(get=Role.EDITOR, post=Role.EDITOR)
 def new_run(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    method = request.GET.get("method", campaign.result_method)
+    question = common.question_of(request)
+    method = request.GET.get("method", question.result_method)
     if method not in aggregation.METHODS:
         raise NotFound(f"There is no method {method!r}.")
-    form = RunForm(campaign, method, request.POST if request.method == "POST" else None)
+    form = RunForm(question, method, request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
-            _need_votes(campaign)
+            _need_votes(question)
             uses_gold = form.cleaned_data["uses_gold"]
-            runs.start(campaign, method, form.chosen_parameters(), uses_gold=uses_gold)
+            runs.start(question, method, form.chosen_parameters(), uses_gold=uses_gold)
         except InputError as error:
             form.add_error(None, str(error))
         else:
-            return redirect("annotation:runs", campaign.slug)
+            return common.go_to(question, "runs")
     return page(
-        request, "annotation/review/new_run.html", method=aggregation.METHODS[method], form=form
+        request,
+        "annotation/review/new_run.html",
+        question=question,
+        method=aggregation.METHODS[method],
+        form=form,
     )
 
 
@@ -118,30 +128,32 @@ def retry(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpResponse
 
 @campaign_page(get=Role.VIEWER, post=Role.EDITOR)
 def evaluation_report(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
+    question = common.question_of(request)
     if request.method == "POST":
-        runs.start_evaluation(campaign)
-        return redirect("annotation:evaluation", campaign.slug)
-    newest = campaign.runs.filter(kind=Run.Kind.EVALUATION).first()
-    report = results.latest_of_kind(campaign, Run.Kind.EVALUATION)
+        runs.start_evaluation(question)
+        return common.go_to(question, "evaluation")
+    newest = question.runs.filter(kind=Run.Kind.EVALUATION).first()
+    report = results.latest_of_kind(question, Run.Kind.EVALUATION)
     return page(
         request,
         "annotation/review/evaluation.html",
+        question=question,
         run=newest,
         waiting_reason=why_waiting([newest] if newest else []),
         report=report,
         tables=_score_tables(report.summary["scores"]) if report else [],
-        changed=results.stale_because(campaign, report) if report else [],
+        changed=results.stale_because(question, report) if report else [],
         is_installed=evaluation.is_installed(),
-        has_labels=bool(results.runs_by_method(campaign)),
+        has_labels=bool(results.runs_by_method(question)),
     )
 
 
-def _need_votes(campaign: Campaign) -> None:
-    if not campaign.votes.exists():
-        raise Conflict("There are no votes to analyse yet.")
+def _need_votes(question: Question) -> None:
+    if not votes.has_votes(question):
+        raise Conflict(runs.NO_VOTES)
 
 
-def _field(campaign: Campaign, name: str, parameter: Parameter) -> forms.Field:
+def _field(question: Question, name: str, parameter: Parameter) -> forms.Field:
     options: dict[str, Any] = {
         "label": name,
         "help_text": parameter.help,
@@ -149,8 +161,8 @@ def _field(campaign: Campaign, name: str, parameter: Parameter) -> forms.Field:
         "required": False,
     }
     if name == "preferred_label":
-        empty = ("", f"As in the settings ({campaign.preferred_label or 'let the votes decide'})")
-        choices = [empty, *zip(campaign.labels, campaign.labels, strict=True)]
+        empty = ("", f"As in the settings ({question.preferred_label or 'let the votes decide'})")
+        choices = [empty, *zip(question.labels, question.labels, strict=True)]
         return forms.ChoiceField(choices=choices, **options)
     if parameter.type in (int, float):
         options |= {"min_value": parameter.minimum, "max_value": parameter.maximum}

@@ -15,24 +15,26 @@ from annotation.views.review.freshness import freshness
 
 @campaign_page(get=Role.VIEWER)
 def worker_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    table = workers.worker_table(campaign, identified=common.sees_identities(request))
+    question = common.question_of(request)
+    table = workers.worker_table(question, identified=common.sees_identities(request))
     chosen = common.choices(request, sort="-votes")
     shown, rows = common.page_of_table(request, workers.select(table, **chosen))
-    diagnostics = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
+    diagnostics = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
     crowd = diagnostics.summary if diagnostics else {}
     hides_groups = not common.sees_identities(request) and workers.has_small_group(campaign)
     return page(
         request,
         "annotation/review/workers.html",
+        question=question,
         total=len(table),
         crowd=crowd,
         flagged=int((table["verdict"] != "").sum()),
         map=charts.worker_map(table),
         bias=charts.bias_plot(table),
         groups=[] if hides_groups else _by_side(crowd.get("group_votes", [])),
-        button_order=conduct.share_by_button_order(campaign),
+        button_order=conduct.share_by_button_order(question),
         filters=workers.FILTERS,
-        freshness=freshness(campaign, diagnostics),
+        freshness=freshness(question, diagnostics),
         page=shown,
         rows=rows,
         **chosen,
@@ -42,19 +44,27 @@ def worker_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
 @campaign_page(get=Role.VIEWER)
 def worker_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpResponse:
     worker = get_object_or_404(campaign.workers, pk=pk)
-    diagnostics = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
-    run = common.shown_run(request)
-    habits = conduct.conduct_of(worker)
-    shown = common.page_of(request, worker.votes.order_by("pk").values_list("pk", flat=True))
+    question = common.question_of(request)
+    diagnostics = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
+    run = common.shown_run(request, question)
+    habits = conduct.conduct_of(question, worker)
+    shown = common.page_of(
+        request, worker.votes.filter(question=question).order_by("pk").values_list("pk", flat=True)
+    )
     answers = Vote.objects.filter(pk__in=list(shown)).select_related("item").order_by("pk")
     items = [vote.item_id for vote in answers]
-    outcomes = labels.labels_by_run([run], items)[run.pk].to_dict("index") if run else {}
+    outcomes = (
+        labels.outcomes(labels.labels_by_run([run], items)[run.pk])
+        if run
+        else common.live_outcomes(question, items)
+    )
     return page(
         request,
         "annotation/review/worker.html",
+        question=question,
         worker=worker,
         name=common.name_of(request, worker),
-        row=workers.worker_table(campaign, only=worker).to_dict("records")[0],
+        row=workers.worker_table(question, only=worker).to_dict("records")[0],
         crowd=diagnostics.summary if diagnostics else {},
         run=run,
         conduct=habits,
@@ -62,7 +72,7 @@ def worker_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpRe
         checks=_attention_checks(campaign, worker),
         personal=_personal(campaign, worker) if common.sees_identities(request) else [],
         exclusion=worker.exclusions.filter(undone_at=None).first(),
-        freshness=freshness(campaign, diagnostics, [run]),
+        freshness=freshness(question, diagnostics, [run]),
         page=shown,
         answers=[(vote, outcomes.get(vote.item_id)) for vote in answers],
     )
