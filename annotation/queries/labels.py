@@ -88,9 +88,9 @@ def run_labels(run: Run, items: Collection[int] | None = None) -> pd.DataFrame:
 def described(table: pd.DataFrame, items: Collection[int] | None = None) -> pd.DataFrame:
     """Add to `results.item_results` all that pages, the API and exports say of an item.
 
-    `status` is one of STATUSES. `probability` is that of the item's label, and like those of
-    each label is NaN with no votes to go by. `votes` leaves out abstentions, and `majority` is the code
-    of the label that most of the same votes went to, or NO_LABEL for a tie. Any of `items` that
+    `status` is one of STATUSES. `probability` is that of the item's label, and like each label's
+    own is NaN with no votes to go by. `votes` leaves out abstentions, and `majority` is the code
+    of the label that got the most of the same votes, or NO_LABEL for a tie. Any of `items` that
     the run did not see has no votes.
     """
     counted, shares = columns_of(table, "votes"), columns_of(table, "probability")

@@ -71,8 +71,8 @@ def item_results(run: Run) -> pd.DataFrame:
     """Return a row for each item that had answers or a gold label, indexed by item id.
 
     Columns: `label` (its position, or -1 for a tie), `probability_0` and so on, the `votes_0` and
-    so on and the `abstentions` that the run counted, `checked` (it was given the item's gold label),
-    and whatever else the method learned, such as `rating`, `rating_low` and `rating_high`.
+    so on and the `abstentions` that the run counted, `checked` (it was given the item's gold
+    label), and whatever else the method learned, such as `rating`, `rating_low` and `rating_high`.
     """
     return _table(run, "items")
 

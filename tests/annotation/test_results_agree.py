@@ -17,7 +17,7 @@ from annotation import exports
 from annotation.services import campaigns, curation, runs, tokens
 from annotation.templatetags.labelhub_review import confidence
 from tests.support import factories
-from tests.support.review import exported, item, text_of, url, worker
+from tests.support.review import asked, exported, item, text_of, url, worker
 
 LABELS = ["Opinion", "Factual"]
 TASKS = [f"t{number}" for number in range(6)]
@@ -57,7 +57,7 @@ class History:
 
     def check(self):
         task, label = self.random.choice(TASKS), self.random.choice([*LABELS, None])
-        curation.set_gold(item(self.campaign, task), label)
+        curation.set_gold(asked(self.campaign), item(self.campaign, task), label)
         self.inputs["gold"].pop(task, None)
         self.inputs["gold"] |= {task: label} if label else {}
         self.finish()
@@ -83,7 +83,7 @@ class History:
         campaigns.update(self.campaign, preferred_label=preferred, has_right_answer=not taste)
 
     def try_and_choose(self):
-        trial = runs.start(self.campaign, *self.random.choice(TRIALS))
+        trial = runs.start(asked(self.campaign), *self.random.choice(TRIALS))
         self.finish()
         if self.random.random() < 0.7:
             runs.choose(trial)

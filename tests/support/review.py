@@ -53,6 +53,11 @@ def url(campaign, name, *rows):
     return reverse(f"annotation:{name}", args=[campaign.slug, *(row.pk for row in rows)])
 
 
+def asked(campaign, name=None):
+    """Return a question as it is stored now, by default the first."""
+    return campaign.questions.get(name=name) if name else campaign.questions.first()
+
+
 def item(campaign, task):
     return campaign.items.get(task=task)
 

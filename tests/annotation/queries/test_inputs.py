@@ -7,7 +7,7 @@ from annotation.queries.inputs import Inputs
 from annotation.services import campaigns, curation, runs, studio, tallies
 from tests.support import factories, review
 from tests.support.factories import Voter, finish_jobs, import_rows, import_votes
-from tests.support.review import item, worker
+from tests.support.review import asked, item, worker
 
 GOLD = [{"task": "t0", "label": "Factual"}]
 EVERY_RUN = ["auto", "majority", "blind", "set", "diagnostics"]
@@ -23,17 +23,17 @@ def stale(campaign):
     """Compute runs that read different things. Return a function that says which are stale."""
     import_votes(campaign, review.votes_of(review.BALLOTS))
     started = [
-        runs.start(campaign, "auto"),
-        runs.start(campaign, "majority"),
-        runs.start(campaign, "dla", uses_gold=False),
-        runs.start(campaign, "confirmation-bias", {"preferred_label": "Factual"}),
+        runs.start(asked(campaign), "auto"),
+        runs.start(asked(campaign), "majority"),
+        runs.start(asked(campaign), "dla", uses_gold=False),
+        runs.start(asked(campaign), "confirmation-bias", {"preferred_label": "Factual"}),
         runs.start_diagnostics(campaign),
     ]
     finish_jobs()
 
     def causes():
         campaign.refresh_from_db()
-        inputs, stored = Inputs(campaign), campaign.runs.in_bulk()
+        inputs, stored = Inputs(asked(campaign)), campaign.runs.in_bulk()
         found = (inputs.stale_because(stored[run.pk]) for run in started)
         return {name: why for name, why in zip(EVERY_RUN, found, strict=True) if why}
 
@@ -60,7 +60,7 @@ def test_gold_counts_unless_it_is_held_out(campaign, stale):
     import_rows(campaign, "gold", GOLD)
     assert stale() == {name: ["gold"] for name in ("auto", "majority", "set")}
 
-    curation.set_gold(item(campaign, "t0"), None)
+    curation.set_gold(asked(campaign), item(campaign, "t0"), None)
     assert stale() == {}
 
 
@@ -88,27 +88,27 @@ def test_an_answer_that_is_changed_counts(campaign):
     voter = Voter(campaign)
     assignment = voter.step["assignment"]
     voter.answer("Opinion")
-    runs.start(campaign, "auto")
+    runs.start(asked(campaign), "auto")
     finish_jobs()
-    assert results.stale_because(campaign, results.result(campaign)) == []
+    assert results.stale_because(asked(campaign), results.result(asked(campaign))) == []
 
     voter.post("undo", assignment=assignment)
     voter.answer("Factual")
 
-    assert results.stale_because(campaign, results.result(campaign)) == ["votes"]
+    assert results.stale_because(asked(campaign), results.result(asked(campaign))) == ["votes"]
 
 
 def test_an_exclusion_counts_and_the_excluded_workers_votes_do_not(campaign, stale, owner):
     [exclusion] = curation.exclude(campaign, [worker(campaign, "dan").pk], "A test", owner)
     assert stale() == {name: ["exclusions"] for name in EVERY_RUN}
-    runs.start(campaign, "auto")
+    runs.start(asked(campaign), "auto")
     finish_jobs()
     curation.undo_exclusion(exclusion, owner)
     assert stale() == {}
 
     curation.exclude(campaign, [exclusion.worker_id], "Again", owner)
     import_votes(campaign, [("t0", "dan", "Opinion")])
-    assert results.stale_because(campaign, results.result(campaign)) == []
+    assert results.stale_because(asked(campaign), results.result(asked(campaign))) == []
 
 
 def test_imported_votes_count_from_the_moment_they_show(campaign, stale, monkeypatch):
@@ -127,10 +127,10 @@ def test_a_hidden_sketch_takes_its_votes_with_it(db):
     import_votes(campaign, [("a", "ann", "Yes"), ("b", "ann", "No")])
     campaigns.close(campaign)
     finish_jobs()
-    before = results.result(campaign)
+    before = results.result(asked(campaign))
 
     studio.set_hidden(item(campaign, "a"), True)
     finish_jobs()
 
-    assert results.stale_because(campaign, before) == ["votes"]
-    assert results.stale_because(campaign, results.result(campaign)) == []
+    assert results.stale_because(asked(campaign), before) == ["votes"]
+    assert results.stale_because(asked(campaign), results.result(asked(campaign))) == []

@@ -7,7 +7,7 @@ from annotation.queries import results
 from annotation.services import campaigns, curation, jobs, performing, removal, runs
 from tests.support import factories, review
 from tests.support.factories import finish_jobs
-from tests.support.review import exported, item, worker
+from tests.support.review import asked, exported, item, worker
 
 
 @pytest.fixture
@@ -17,22 +17,26 @@ def campaign(db):
 
 def result(campaign):
     campaign.refresh_from_db()
-    return results.result(campaign)
+    return results.result(asked(campaign))
 
 
 def tried(campaign, method="auto", parameters=None, **options):
-    run = runs.start(campaign, method, parameters, **options)
+    run = runs.start(asked(campaign), method, parameters, **options)
     finish_jobs()
     return run
 
 
 def test_a_trial_changes_nothing_and_a_refresh_does_not_take_it_up(campaign):
-    first, shown, table = result(campaign), results.runs_by_method(campaign), exported(campaign)
+    first, shown, table = (
+        result(campaign),
+        results.runs_by_method(asked(campaign)),
+        exported(campaign),
+    )
 
     for method, parameters in [("auto", {"n_iter": 2}), ("auto", {}), ("majority", {})]:
         tried(campaign, method, parameters)
 
-    assert results.runs_by_method(campaign) == shown
+    assert results.runs_by_method(asked(campaign)) == shown
     assert exported(campaign).equals(table)
     runs.refresh(campaign)
     finish_jobs()
@@ -46,7 +50,7 @@ def test_a_choice_outlasts_refreshes_and_an_erasure_until_another_is_made(campai
 
     for change in [
         lambda: campaigns.close(campaign),
-        lambda: curation.set_gold(item(campaign, "t0"), "Factual"),
+        lambda: curation.set_gold(asked(campaign), item(campaign, "t0"), "Factual"),
         lambda: campaigns.update(campaign, has_right_answer=False),
         lambda: removal.erase_worker(worker(campaign, "eve")),
     ]:
@@ -60,13 +64,13 @@ def test_a_choice_outlasts_refreshes_and_an_erasure_until_another_is_made(campai
             True,
         )
 
-    runs.choose(results.labels_run(campaign, "dla"))
+    runs.choose(results.labels_run(asked(campaign), "dla"))
     campaigns.update(campaign, has_right_answer=True)
     assert result(campaign).method == "auto", "The recommendation is followed again"
 
 
 def test_checked_labels_hold_after_a_run_without_them(campaign):
-    curation.set_gold(item(campaign, "t1"), "Opinion")
+    curation.set_gold(asked(campaign), item(campaign, "t1"), "Opinion")
     blind = tried(campaign, uses_gold=False)
 
     with pytest.raises(Conflict, match="leaves out spot checks"):
@@ -89,8 +93,8 @@ def test_a_refresh_under_way_does_not_undo_a_choice(campaign):
 
 
 def test_a_refresh_that_is_retried_brings_its_newer_votes(campaign):
-    jobs.cancel(cancelled := runs.refresh_method(campaign, "auto"))
-    performing.perform(runs.refresh_method(campaign, "auto"))
+    jobs.cancel(cancelled := runs.refresh_method(asked(campaign), "auto"))
+    performing.perform(runs.refresh_method(asked(campaign), "auto"))
     campaigns.open(campaign)
     factories.import_votes(campaign, [("t7", "fay", "Factual")])
 
@@ -109,7 +113,7 @@ def test_running_the_results_own_method_supplies_a_missing_or_stale_result(db):
 
 
 def test_copies_count_once_except_under_the_baseline(db):
-    by_method = results.runs_by_method(review.worked_example())
+    by_method = results.runs_by_method(asked(review.worked_example)())
 
     merges = {name: run.summary["parameters"]["merge_copies"] for name, run in by_method.items()}
 

@@ -11,6 +11,7 @@ from annotation.models import Result, Run
 from annotation.queries import health, results
 from annotation.services import analysis, campaigns, housekeeping, jobs, performing, runs
 from tests.support.factories import Voter, closed, draft, finish_jobs, import_rows, import_votes
+from tests.support.review import asked
 
 pytestmark = pytest.mark.django_db
 
@@ -18,14 +19,14 @@ TIED = [("t", f"w{number}", ["Factual", "Opinion"][number % 2]) for number in ra
 
 
 def by_task(campaign, method):
-    table = results.item_results(results.labels_run(campaign, method))
+    table = results.item_results(results.labels_run(asked(campaign), method))
     return table.rename(index=dict(campaign.items.values_list("pk", "task")))
 
 
 def queued_run():
     campaign = draft()
     import_votes(campaign, TIED)
-    return runs.start(campaign, "majority")
+    return runs.start(asked(campaign), "majority")
 
 
 def go_silent(run):
@@ -37,9 +38,9 @@ def test_stored_results_are_the_librarys():
     votes = simulate(items=40, workers=12, seed=1).votes.astype(str)
     campaign = closed(votes, preferred_label="Factual")
     for method in runs.STANDARD_METHODS:
-        model = runs.estimator_for(campaign, method, runs.USUAL_PARAMETERS.get(method, {})).fit(
-            votes
-        )
+        model = runs.estimator_for(
+            asked(campaign), method, runs.USUAL_PARAMETERS.get(method, {})
+        ).fit(votes)
         stored = by_task(campaign, method).loc[model.probas_.index, "second_probability"]
         assert stored.tolist() == pytest.approx(model.probas_["Factual"].tolist(), abs=1e-6)
 
@@ -48,7 +49,7 @@ def test_stored_results_are_the_librarys():
 def test_every_method_runs_on_a_campaign(method):
     campaign = draft()
     import_votes(campaign, simulate(items=12, workers=6, seed=2).votes.astype(str))
-    runs.start(campaign, method)
+    runs.start(asked(campaign), method)
     finish_jobs()
     assert len(by_task(campaign, method)) == 12
 
@@ -65,7 +66,7 @@ def test_codes_keep_their_meaning_when_only_the_second_label_occurs():
     campaign = closed([(task, worker, "Factual") for task in "ab" for worker in "xy"])
     assert by_task(campaign, "majority")["second_probability"].tolist() == [1, 1]
     assert set(campaign.runs.values_list("state", flat=True)) == {"succeeded"}
-    diagnosis = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS).summary
+    diagnosis = results.latest_of_kind(asked(campaign), Run.Kind.DIAGNOSTICS).summary
     assert json.loads(json.dumps(diagnosis, allow_nan=False))["agreement"] is None
     assert diagnosis["agreement_note"]
 
@@ -74,9 +75,9 @@ def test_held_out_gold_is_never_given_to_a_run():
     campaign = closed([(task, "w", "Factual") for task in ("given", "held")])
     import_rows(campaign, "gold", [{"task": "given", "label": "Opinion"}])
     import_rows(campaign, "gold", [{"task": "held", "label": "Opinion"}], hold_out=True)
-    assert results.stale_because(campaign, results.labels_run(campaign)) == ["gold"]
+    assert results.stale_because(asked(campaign), results.labels_run(asked(campaign))) == ["gold"]
 
-    runs.start(campaign, "majority")
+    runs.start(asked(campaign), "majority")
     finish_jobs()
 
     table = by_task(campaign, "majority")
@@ -88,12 +89,12 @@ def test_held_out_gold_is_never_given_to_a_run():
 
 def test_a_new_vote_makes_results_stale():
     campaign = closed(TIED)
-    run = results.labels_run(campaign)
-    assert results.stale_because(campaign, run) == []
+    run = results.labels_run(asked(campaign))
+    assert results.stale_because(asked(campaign), run) == []
     campaigns.open(campaign)
     Voter(campaign).answer()
     campaign.refresh_from_db()
-    assert results.stale_because(campaign, run) == ["votes"]
+    assert results.stale_because(asked(campaign), run) == ["votes"]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +108,7 @@ def test_a_new_vote_makes_results_stale():
 )
 def test_a_bad_method_or_parameter_is_refused_before_it_is_queued(method, parameters, cause):
     with pytest.raises(InputError, match=cause):
-        runs.start(draft(), method, parameters)
+        runs.start(asked(draft)(), method, parameters)
     assert not Run.objects.exists()
 
 

@@ -4,7 +4,7 @@ from annotation.models import Exclusion, Run
 from annotation.queries import results, votes
 from annotation.services import campaigns, runs
 from tests.support import factories, review
-from tests.support.review import item, labels_of, tasks_on, text_of, url, worker
+from tests.support.review import asked, item, labels_of, tasks_on, text_of, url, worker
 
 
 def test_two_runs_are_compared(pilot, owner_client):
@@ -22,8 +22,8 @@ def test_accuracy_is_measured_only_on_gold_that_neither_run_was_given(pilot, own
     held_out = [{"task": task, "label": "Opinion"} for task in ("t0", "t5", "t7")]
     factories.import_rows(pilot, "gold", held_out, hold_out=True)
     factories.import_rows(pilot, "gold", [{"task": "t1", "label": "Opinion"}])
-    majority = results.labels_run(pilot, "majority")
-    given, blind = (runs.start(pilot, "dla", uses_gold=uses) for uses in (True, False))
+    majority = results.labels_run(asked(pilot), "majority")
+    given, blind = (runs.start(asked(pilot), "dla", uses_gold=uses) for uses in (True, False))
     factories.finish_jobs()
 
     def scores(after):
@@ -36,8 +36,8 @@ def test_accuracy_is_measured_only_on_gold_that_neither_run_was_given(pilot, own
 
 
 def test_only_this_campaigns_labels_can_be_compared(pilot, owner_client):
-    foreign = results.labels_run(factories.closed([("t0", "zoe", "Factual")]))
-    diagnostics = results.latest_of_kind(pilot, Run.Kind.DIAGNOSTICS)
+    foreign = results.labels_run(asked(factories.closed)([("t0", "zoe", "Factual")]))
+    diagnostics = results.latest_of_kind(asked(pilot), Run.Kind.DIAGNOSTICS)
 
     asked = [foreign.pk, diagnostics.pk, "x", "9" * 30]
     answers = [owner_client.get(url(pilot, "compare"), {"before": run}) for run in asked]
@@ -49,7 +49,7 @@ def test_only_this_campaigns_labels_can_be_compared(pilot, owner_client):
 def test_a_preview_equals_the_real_rerun(parameters, owner, owner_client):
     campaign, crowd = review.simulated(owner, workers=5, accuracy=(0.6, 0.8))
     factories.import_rows(campaign, "gold", crowd.truth.head(3).reset_index())
-    before = runs.start(campaign, "auto", parameters)
+    before = runs.start(asked(campaign), "auto", parameters)
     factories.finish_jobs()
     runs.choose(before)
     chosen = list(campaign.workers.order_by("pk").values_list("pk", flat=True)[:2])
@@ -59,13 +59,13 @@ def test_a_preview_equals_the_real_rerun(parameters, owner, owner_client):
     preview = owner_client.get(page)
 
     assert not Exclusion.objects.exists()
-    assert results.result(before.campaign) == before
+    assert results.result(asked(before.campaign)) == before
     assert "Automatic would have 80 fewer votes" in text_of(preview)
 
     owner_client.post(page, {"reason": "Too quick"})
     factories.finish_jobs()
 
-    after = results.labels_run(campaign)
+    after = results.labels_run(asked(campaign))
     assert after.excluded_workers == votes.excluded_workers(campaign) == chosen
     assert results.item_results(after).equals(results.item_results(preview.context["run"]))
     old, new = labels_of(before), labels_of(after)
@@ -103,12 +103,12 @@ def test_a_preview_needs_workers_of_this_campaign(pilot, owner_client):
 
 
 def test_links_keep_the_runs_that_were_compared(pilot, owner_client):
-    old = results.result(pilot)
+    old = results.result(asked(pilot))
     campaigns.open(pilot)
     factories.import_votes(pilot, review.votes_of({"fay": "FO", "gus": "FO"}))
     campaigns.close(pilot)
     factories.finish_jobs()
-    new, flipped = results.result(pilot), url(pilot, "item", item(pilot, "t0"))
+    new, flipped = results.result(asked(pilot)), url(pilot, "item", item(pilot, "t0"))
 
     response = owner_client.get(url(pilot, "compare"), {"before": old.pk})
 
@@ -121,7 +121,7 @@ def test_links_keep_the_runs_that_were_compared(pilot, owner_client):
 
 
 def test_an_old_run_is_compared_with_its_own_method(pilot, owner_client):
-    old = results.labels_run(pilot, "dla-history")
+    old = results.labels_run(asked(pilot), "dla-history")
     runs.refresh(pilot)
     factories.finish_jobs()
 
@@ -131,7 +131,7 @@ def test_an_old_run_is_compared_with_its_own_method(pilot, owner_client):
 
 
 def test_both_sides_of_a_preview_rest_on_the_same_votes(pilot, owner_client):
-    result = results.result(pilot)
+    result = results.result(asked(pilot))
     campaigns.open(pilot)
     factories.import_votes(pilot, review.votes_of({"fay": "FOFOFOFO", "gus": "FOFOFOFO"}))
 
@@ -142,7 +142,7 @@ def test_both_sides_of_a_preview_rest_on_the_same_votes(pilot, owner_client):
     assert "Debiased Label Aggregation would have 1 fewer vote," in text_of(response)
     assert set(tasks_on(response)) <= {"t6"}
     assert "out of date" not in text_of(response)
-    assert results.result(pilot) == result
+    assert results.result(asked(pilot)) == result
 
     factories.import_votes(pilot, [("t0", "hal", "Factual")])
     assert "This preview is out of date" in text_of(owner_client.get(page))

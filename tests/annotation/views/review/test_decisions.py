@@ -3,7 +3,7 @@ from annotation.queries import results
 from annotation.services import campaigns, curation
 from tests.support import factories, review
 from tests.support.factories import Voter
-from tests.support.review import labels_of, text_of, url, votes_of, worker
+from tests.support.review import asked, labels_of, text_of, url, votes_of, worker
 
 
 def wanted(campaign):
@@ -13,7 +13,7 @@ def wanted(campaign):
 
 
 def test_an_exclusion_and_its_undoing_are_recorded(pilot, owner_client, signed_in_as):
-    original = labels_of(results.labels_run(pilot))
+    original = labels_of(results.labels_run(asked(pilot)))
     cat = worker(pilot, "cat")
 
     owner_client.post(url(pilot, "exclusions"), {"worker": cat.pk, "reason": " Too quick "})
@@ -21,14 +21,14 @@ def test_an_exclusion_and_its_undoing_are_recorded(pilot, owner_client, signed_i
 
     exclusion = Exclusion.objects.get()
     assert (exclusion.worker, exclusion.reason, exclusion.made_by) == (cat, "Too quick", "owner")
-    assert labels_of(results.labels_run(pilot)) == original | {"t0": 1, "t5": 1}
+    assert labels_of(results.labels_run(asked(pilot))) == original | {"t0": 1, "t5": 1}
     assert cat.votes.count() == 6
 
     signed_in_as(pilot, "editor").post(url(pilot, "undo-exclusion", exclusion))
     owner_client.post(url(pilot, "undo-exclusion", exclusion))
     factories.finish_jobs()
 
-    assert labels_of(results.labels_run(pilot)) == original
+    assert labels_of(results.labels_run(asked(pilot))) == original
     record = text_of(owner_client.get(url(pilot, "exclusions")))
     assert all(part in record for part in ("cat Too quick", "by owner Undone", "by editor"))
 
@@ -58,7 +58,7 @@ def test_replacing_collects_one_vote_for_each_excluded_one(owner, owner_client):
     campaign.refresh_from_db()
     assert campaign.state == "closed"
     factories.finish_jobs()
-    assert results.labels_run(campaign).summary["votes"] == 11
+    assert results.labels_run(asked(campaign)).summary["votes"] == 11
 
 
 def test_an_excluded_worker_cannot_replace_anothers_votes(owner):

@@ -9,7 +9,7 @@ from annotation.models import Campaign, Exclusion, Item, Run, Worker
 from annotation.services import campaigns, curation, runs
 from annotation.urls.review import urlpatterns
 from tests.support import factories, review
-from tests.support.review import text_of, url
+from tests.support.review import asked, text_of, url
 
 MARKUP = '"><img src=x onerror=alert(1)>'
 LISTS = ["overview", "labels", "compare", "workers", "exclusions", "runs", "evaluation"]
@@ -20,9 +20,9 @@ def addresses(campaign, owner):
     first, *_, last = campaign.workers.order_by("pk")
     item = campaign.items.earliest("pk")
     [exclusion] = curation.exclude(campaign, [last.pk], f"Reason {MARKUP}", owner)
-    curation.set_gold(campaign.items.latest("pk"), campaign.first_label)
+    curation.set_gold(asked(campaign), campaign.items.latest("pk"), asked(campaign).labels[0])
     factories.finish_jobs()
-    preview = runs.start_preview(campaign, [first.pk])
+    preview = runs.start_preview(asked(campaign), [first.pk])
     factories.finish_jobs()
     rows = {"item": item, "check": item, "worker": first, "undo-exclusion": exclusion}
     return {
@@ -95,14 +95,14 @@ def test_another_campaigns_rows_cannot_be_reached(pilot, owner, owner_client):
 
 def test_users_text_stays_text_in_pages_and_charts(owner_client, owner):
     first, second = f"O{MARKUP}", f"F{MARKUP}"
-    texts = {"title": MARKUP, "question": MARKUP, "first_label": first, "second_label": second}
+    texts = {"title": MARKUP, "question": MARKUP, "labels": [first, second]}
     campaign = factories.draft(0, owner=owner, **texts)
     rows = [{"task": f"t{n}{MARKUP}", "text": MARKUP, MARKUP: MARKUP} for n in range(24)]
     factories.import_rows(campaign, "items", [row | {"slant": n % 2} for n, row in enumerate(rows)])
     ballots = {"ann": "FFO" * 8, "bob": "FO" * 12, "cat": "FOO" * 8, "dan": "F" * 24}
     votes = review.votes_of(ballots, {"O": first, "F": second})
     factories.import_votes(campaign, [(t + MARKUP, w + MARKUP, label) for t, w, label in votes])
-    campaign.votes.update(seconds=1, labels_were_swapped=False)
+    campaign.votes.update(seconds=1, shown_order=0)
     campaign.workers.update(survey={MARKUP: MARKUP}, attributes={MARKUP: MARKUP}, leaning=0)
     campaigns.close(campaign)
     found = addresses(campaign, owner)

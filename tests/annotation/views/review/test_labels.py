@@ -8,7 +8,7 @@ from annotation.queries import explanation, labels, results
 from annotation.services import curation, explaining, runs
 from annotation.views.review import common
 from tests.support import factories, review
-from tests.support.review import item, tasks_on, text_of, url, votes_of, worker
+from tests.support.review import asked, item, tasks_on, text_of, url, votes_of, worker
 
 
 def listed(client, campaign, **query):
@@ -92,7 +92,7 @@ def test_an_item_shows_every_vote_with_its_weight(pilot, owner_client):
     assert "cat Opinion 0.50 bob Factual 0.20 ann Factual 0.17" in text
     assert "The votes 0.50 0.37 Score 0.50 0.37 Share of the scores 58% 42%" in text
     assert "Opinion 1 vote counted Factual 2 votes counted" in text
-    assert f"Majority vote #{results.labels_run(pilot, 'majority').pk} Factual 67%" in text
+    assert f"Majority vote #{results.labels_run(asked(pilot), 'majority').pk} Factual 67%" in text
 
 
 def test_abstentions_and_excluded_votes_weigh_nothing(pilot, owner, owner_client):
@@ -112,7 +112,7 @@ def test_an_item_without_votes_says_so(pilot, owner_client):
 def test_every_methods_parts_add_up_to_its_probabilities(owner, monkeypatch):
     monkeypatch.setattr(explaining, "CHUNK_ROWS", 20)
     campaign, _ = review.simulated(owner, items=12, accuracy=(0.55, 0.8), abstention_rate=0.1)
-    started = [runs.start(campaign, method) for method in aggregation.METHODS]
+    started = [runs.start(asked(campaign), method) for method in aggregation.METHODS]
     factories.finish_jobs()
 
     for run in started:
@@ -156,13 +156,13 @@ def test_an_item_with_only_abstentions_has_no_votes_everywhere(owner, owner_clie
     assert "Tie" not in text_of(owner_client.get(skipped))
     assert "t1 No votes" in text_of(owner_client.get(url(campaign, "labels")))
     assert listed(owner_client, campaign, only="ties") == "t0"
-    assert results.result(campaign).summary["ties"] == 1
+    assert results.result(asked(campaign)).summary["ties"] == 1
 
 
 def test_stale_runs_beside_the_result_are_marked_and_refreshed_with_it(pilot, owner_client):
-    trial = runs.start(pilot, "mace")
+    trial = runs.start(asked(pilot), "mace")
     factories.finish_jobs()
-    curation.set_gold(item(pilot, "t1"), "Factual")
+    curation.set_gold(asked(pilot), item(pilot, "t1"), "Factual")
     factories.finish_jobs()
     pages = [url(pilot, "item", item(pilot, "t0")), url(pilot, "labels") + "?only=methods-disagree"]
 

@@ -8,7 +8,7 @@ from annotation.queries import results
 from annotation.services import campaigns, curation, jobs
 from tests.support import factories
 from tests.support.factories import Voter
-from tests.support.review import item, text_of, url, votes_of, worker
+from tests.support.review import asked, item, text_of, url, votes_of, worker
 
 
 def overview(client, campaign):
@@ -23,7 +23,7 @@ def test_it_says_what_debiasing_changed_and_why_the_method(pilot, owner_client):
     assert "Majority vote 1 4 2 Debiased Label Aggregation 3 3 1" in text
     assert "t0 Text 0 Factual 67% Opinion 58%" in text
     assert "Text 5" not in text, "A settled tie is not among the flips"
-    assert f"The result is Debiased Label Aggregation #{results.result(pilot).pk}." in text
+    assert f"The result is Debiased Label Aggregation #{results.result(asked(pilot)).pk}." in text
     assert "Recommended method: Debiased Label Aggregation" in text
     assert "2 items are tied or less than 70% sure" in text
     assert "Votes 19" in text
@@ -109,8 +109,8 @@ def test_results_that_wait_for_a_celery_worker_say_so(owner, owner_client):
 
 
 def test_the_owners_checks_are_not_counted_as_debiasing(pilot, owner_client):
-    curation.set_gold(item(pilot, "t1"), "Opinion")
-    curation.set_gold(item(pilot, "t2"), "Factual")
+    curation.set_gold(asked(pilot), item(pilot, "t1"), "Opinion")
+    curation.set_gold(asked(pilot), item(pilot, "t2"), "Factual")
     factories.finish_jobs()
 
     response = owner_client.get(url(pilot, "overview"))

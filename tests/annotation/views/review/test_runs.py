@@ -2,7 +2,7 @@ from annotation.models import Run
 from annotation.queries import results
 from annotation.services import runs
 from tests.support import factories, review
-from tests.support.review import text_of, url
+from tests.support.review import asked, text_of, url
 
 
 def test_a_method_runs_with_its_parameters(pilot, owner_client):
@@ -13,7 +13,7 @@ def test_a_method_runs_with_its_parameters(pilot, owner_client):
     owner_client.post(page, shown | {"n_iter": 7})
     factories.finish_jobs()
 
-    run = results.labels_run(pilot, "dawid-skene")
+    run = results.labels_run(asked(pilot), "dawid-skene")
     assert (run.parameters, run.uses_gold) == ({"n_iter": 7}, False)
     assert run.summary["parameters"]["n_iter"] == 7
     assert "(n_iter=7, without gold) Trial" in text_of(owner_client.get(url(pilot, "runs")))
@@ -44,7 +44,7 @@ def test_a_bad_parameter_is_named_and_nothing_is_queued(pilot, owner_client):
 
 
 def test_a_trial_is_named_on_its_pages_and_chosen_there(pilot, owner_client, signed_in_as):
-    first, trial = results.result(pilot), runs.start(pilot, "auto", {"n_iter": 2})
+    first, trial = results.result(asked(pilot)), runs.start(asked(pilot), "auto", {"n_iter": 2})
     assert "Computing" not in text_of(owner_client.get(url(pilot, "overview")))
     factories.finish_jobs()
     page, name = f"{url(pilot, 'labels')}?run={trial.pk}", f"Automatic #{trial.pk} (n_iter=2)"
@@ -64,20 +64,20 @@ def test_a_trial_is_named_on_its_pages_and_chosen_there(pilot, owner_client, sig
 
 
 def test_a_stale_trial_is_refreshed_as_a_trial_and_points_to_its_successor(pilot, owner_client):
-    trial = runs.start(pilot, "mace", {"n_iter": 4})
+    trial = runs.start(asked(pilot), "mace", {"n_iter": 4})
     factories.finish_jobs()
     factories.import_rows(pilot, "gold", [{"task": "t0", "label": "Factual"}])
     page = f"{url(pilot, 'labels')}?run={trial.pk}"
 
     review.press_refresh(owner_client, pilot, page)
 
-    again = results.labels_run(pilot, "mace")
+    again = results.labels_run(asked(pilot), "mace")
     assert (again.parameters, again.is_trial) == ({"n_iter": 4}, True)
     assert f'href="?run={again.pk}">See MACE #{again.pk}' in owner_client.get(page).text
 
 
 def test_a_run_is_cancelled_and_retried(pilot, owner_client):
-    run = runs.start(pilot, "glad")
+    run = runs.start(asked(pilot), "glad")
 
     def after(action):
         response = owner_client.post(url(pilot, action, run), follow=True)
@@ -86,13 +86,13 @@ def test_a_run_is_cancelled_and_retried(pilot, owner_client):
         return run.state, "too late" in text_of(response)
 
     assert after("cancel-run") == ("cancelled", False)
-    assert "glad" not in results.runs_by_method(pilot)
+    assert "glad" not in results.runs_by_method(asked(pilot))
     assert after("retry-run") == ("succeeded", False)
     assert after("cancel-run") == ("succeeded", True)
 
 
 def test_progress_and_failure_are_shown(pilot, owner_client):
-    run = pilot.runs.filter(pk=runs.refresh_method(pilot, "dla").pk)
+    run = pilot.runs.filter(pk=runs.refresh_method(asked(pilot), "dla").pk)
 
     run.update(state=Run.State.RUNNING, progress=0.4)
     assert "Running 40%" in text_of(owner_client.get(url(pilot, "runs")))
@@ -149,5 +149,7 @@ def test_a_refresh_of_the_result_leads_to_the_new_result(pilot, owner_client):
 
     for (address, expected), label in zip(pages.items(), pilot.labels, strict=True):
         factories.import_rows(pilot, "gold", [{"task": "t0", "label": label}])
-        led_to = review.press_refresh(owner_client, pilot, f"{address}{results.result(pilot).pk}")
+        led_to = review.press_refresh(
+            owner_client, pilot, f"{address}{results.result(asked(pilot)).pk}"
+        )
         assert led_to == expected

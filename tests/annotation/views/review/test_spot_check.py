@@ -7,7 +7,7 @@ import pytest
 from annotation.queries import results
 from annotation.services import curation
 from tests.support import factories, review
-from tests.support.review import item, labels_of, text_of, url, worker
+from tests.support.review import asked, item, labels_of, text_of, url, worker
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def campaign(owner):
 
 
 def test_checks_follow_autos_picks_and_are_marked_in_exports(campaign, owner_client):
-    run = results.labels_run(campaign)
+    run = results.labels_run(asked(campaign))
     first, second = (campaign.items.get(pk=pk) for pk in run.summary["suggested_checks"][:2])
     against_the_crowd = campaign.labels[labels_of(run)[first.task] == 0]
 
@@ -49,13 +49,13 @@ def test_a_check_can_be_removed(pilot, owner_client):
     page = url(pilot, "check", item(pilot, "t1"))
     owner_client.post(page, {"label": "Opinion"})
     factories.finish_jobs()
-    assert labels_of(results.labels_run(pilot))["t1"] == 0
+    assert labels_of(results.labels_run(asked(pilot)))["t1"] == 0
 
     owner_client.post(page, {"clear": ""})
     factories.finish_jobs()
 
     assert item(pilot, "t1").gold is None
-    assert labels_of(results.labels_run(pilot))["t1"] == 1
+    assert labels_of(results.labels_run(asked(pilot)))["t1"] == 1
 
 
 def test_a_third_label_and_held_out_gold_are_refused(pilot, owner_client):
@@ -75,7 +75,7 @@ def moved(client, campaign):
 def test_what_moved_is_counted_in_the_result_that_is_exported(pilot, owner_client):
     before = review.exported(pilot)["label"].fillna("")
     for task in ("t1", "t4"):
-        curation.set_gold(item(pilot, task), "Opinion")
+        curation.set_gold(asked(pilot), item(pilot, task), "Opinion")
         factories.finish_jobs()
 
     assert (review.exported(pilot)["label"].fillna("") != before).sum() == 1
@@ -83,7 +83,7 @@ def test_what_moved_is_counted_in_the_result_that_is_exported(pilot, owner_clien
 
 
 def test_what_moved_outlasts_an_exclusion(pilot, owner, owner_client):
-    curation.set_gold(item(pilot, "t1"), "Opinion")
+    curation.set_gold(asked(pilot), item(pilot, "t1"), "Opinion")
     [exclusion] = curation.exclude(pilot, [worker(pilot, "cat").pk], "A test", owner)
     factories.finish_jobs()
     assert "Try it without the checks" in moved(owner_client, pilot)
