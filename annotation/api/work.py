@@ -15,10 +15,10 @@ from rest_framework.response import Response
 from annotation import media
 from annotation.api.base import JSONView
 from annotation.conf import options
-from annotation.errors import NotFound
+from annotation.errors import InputError, NotFound
 from annotation.models import Worker
 from annotation.platforms import Arrival
-from annotation.services import answers, journey, steps, visits
+from annotation.services import answers, journey, replies, steps, visits
 
 JOIN_WINDOW_SECONDS = 600
 
@@ -93,17 +93,50 @@ class Assignment(serializers.Serializer[Any]):
     assignment = serializers.IntegerField(min_value=0, max_value=2**63 - 1)
 
 
+class Reply(serializers.Serializer[Any]):
+    label = serializers.CharField(allow_null=True, trim_whitespace=False)  # type: ignore[assignment]
+    reason = serializers.CharField(
+        max_length=replies.LONGEST_REASON, default="", allow_blank=True, allow_null=True
+    )
+
+
+class Timed(Assignment):
+    seconds = serializers.FloatField(min_value=0, default=None, allow_null=True)
+
+
 class Answer(WorkView):
-    class Body(Assignment):
-        label = serializers.CharField(allow_null=True, trim_whitespace=False)  # type: ignore[assignment]
-        seconds = serializers.FloatField(min_value=0, default=None, allow_null=True)
+    class ToOne(Timed, Reply):
+        pass
+
+    class ToAll(Timed):
+        answers = serializers.DictField(child=Reply())
 
     def post(self, request: Request, key: str) -> Response:
-        visiting, body = self.visiting(), self.body(self.Body)
+        visiting = self.visiting()
+        names_questions = isinstance(request.data, dict) and "answers" in request.data
+        if names_questions and request.data.keys() & {"label", "reason"}:
+            raise InputError("Send either `answers`, or `label` and `reason`, but not both.")
+        body = self.body(self.ToAll if names_questions else self.ToOne)
         with visiting as visit:
-            feedback = answers.answer(visit, **body)
+            if names_questions:
+                given = {name: _reply(fields) for name, fields in body["answers"].items()}
+            else:
+                given = replies.to_only_question(visit.campaign, _reply(body))
+            feedback = answers.answer(visit, body["assignment"], given, body["seconds"])
             reply = {"next": journey.next_step(visit)}
         return Response(reply | {"feedback": feedback} if feedback else reply)
+
+
+def _reply(fields: dict[str, Any]) -> replies.Reply:
+    return replies.Reply(fields["label"], fields["reason"] or "")
+
+
+class Skip(WorkView):
+    def post(self, request: Request, key: str) -> Response:
+        visiting, body = self.visiting(), self.body(Assignment)
+        with visiting as visit:
+            answers.skip(visit, **body)
+            return Response({"next": journey.next_step(visit)})
 
 
 class Undo(WorkView):
@@ -144,12 +177,17 @@ class Stop(WorkView):
 
 
 class Image(WorkView):
-    """The image in front of the worker, and no other."""
+    """An image in front of the worker, and no other. A pair's are numbered as they are shown."""
 
-    def get(self, request: Request, key: str, assignment: int) -> FileResponse:
+    def get(
+        self, request: Request, key: str, assignment: int, place: int | None = None
+    ) -> FileResponse:
         worker_id, _ = visits.read_token(key, self.token())
-        showing = Worker.objects.filter(pk=worker_id, assignment=assignment)
-        name = showing.values_list("item__image", flat=True).first()
-        if not name:
+        holders = Worker.objects.filter(pk=worker_id, assignment=assignment).select_related("item")
+        images = {}
+        if (worker := holders.first()) and (item := worker.item):
+            first = 1 if worker.sides_are_swapped else 0
+            images = {None: item.image, first: item.image_a, 1 - first: item.image_b}
+        if not images.get(place):
             raise NotFound("This image is not the one you were given.")
-        return media.image_response(name)
+        return media.image_response(images[place])

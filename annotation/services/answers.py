@@ -1,157 +1,175 @@
-"""Storing a worker's answer, and taking it back."""
+"""Ending an assignment with answers or a skip, and taking answers back."""
 
-from typing import Any
+from functools import partial
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from annotation.errors import Conflict, InputError
-from annotation.models import Campaign, Vote, Worker
+from annotation.models import Campaign, Check, Question, Vote
+from annotation.queries import showing
 from annotation.queries.sql import insert
-from annotation.services import campaigns, curation, journey, leases
+from annotation.services import campaigns, checks, journey, leases
+from annotation.services.replies import Replies, check_complete, check_labels, stored_code
 from annotation.services.visits import Visit
 from annotation.signals import vote_stored
-
-Feedback = dict[str, Any]
 
 _NOT_YOURS = "This question is not open for you. It may have been answered or withdrawn."
 
 
 def answer(
-    visit: Visit, assignment: int, label: str | None, seconds: float | None = None
-) -> Feedback | None:
-    """Store an answer, or recognise one that is stored. Practice items return feedback."""
+    visit: Visit, assignment: int, replies: Replies, seconds: float | None = None
+) -> checks.Feedback | None:
+    """Store all of an item's answers, or recognise stored ones. Practice items return feedback."""
     campaign, worker = visit.campaign, visit.worker
-    if label is None and not campaign.allows_abstention:
-        raise InputError("This question has no “I don't know” option.")
-    code = None if label is None else campaign.code_of(label)
+    check_labels(campaign, replies)
     if assignment != worker.assignment:
-        return _recognise(visit, assignment, label)
+        return _recognise(visit, assignment, replies)
     if campaign.state == Campaign.State.CLOSED:
         raise Conflict("This study has closed, so the answer was not stored.")
+    if not worker.check_id:
+        _vote(visit, replies, seconds)
+        return None
+    check = _open_check(visit)
+    check_complete(showing.questions_about(campaign, is_pair="pair" in check), replies)
+    checks.grade(visit, check, replies)
+    _end_assignment(visit, may_undo=check not in campaign.practice)
+    return checks.feedback(visit, check["id"])
+
+
+def skip(visit: Visit, assignment: int) -> None:
+    """Pass over an item that has a content warning. It is not offered to this worker again."""
+    campaign, worker = visit.campaign, visit.worker
+    if assignment != worker.assignment:
+        result = worker.check_results.get(checks.ended_as(worker, assignment), {})
+        if result.get("kind") == checks.SKIPPED or worker.skips.filter(assignment=assignment):
+            return  # Already skipped: this is a retry.
+        raise Conflict(_NOT_YOURS)
+    if campaign.state == Campaign.State.CLOSED:
+        raise Conflict("This study has closed.")
+    has_warning = campaign.content_warning or (worker.item and worker.item.warning)
+    if campaign.is_studio or not has_warning:
+        raise InputError("Only an item with a content warning can be skipped.")
     if worker.check_id:
-        return _answer_check(visit, label)
-    _vote(visit, code, seconds)
-    return None
+        checks.skip(visit)
+        _end_assignment(visit, may_undo=False)
+        return
+    worker.skips.create(item_id=worker.item_id, assignment=assignment)
+    leases.count_skip(worker)
+    _end_assignment(visit, may_undo=False)
+    journey.estimate_quota(visit)
+    visit.save()
+    campaigns.close_if_full(campaign)
 
 
 def undo(visit: Visit, assignment: int) -> None:
-    """Take back the last answer, and ask the same question under a new assignment."""
+    """Take back the last answers, and show the same thing again under a new assignment."""
     campaign, worker = visit.campaign, visit.worker
-    check_id = _check_answered_as(worker, assignment)
-    vote = worker.votes.filter(assignment=assignment).first()
-    if not check_id and not vote:
+    check_id = checks.ended_as(worker, assignment)
+    votes = list(worker.votes.filter(assignment=assignment))
+    if not check_id and not votes:
         return  # Already taken back: this is a retry.
     if assignment != worker.last_assignment or not journey.can_undo(visit):
         raise Conflict("This answer cannot be taken back.")
     visit.clear()
     worker.last_assignment = worker.last_session = None
-    if vote:
-        leases.uncount_vote(worker, vote.item_id, vote.label)
+    if votes:
+        leases.uncount_votes(worker, votes)
         # A vote held its slot all along. An abstention gave it up.
-        if not leases.take(campaign, worker, vote.item_id, force=vote.label is not None):
+        if not leases.take(campaign, worker, votes[0].item_id, force=leases.has_label(votes)):
             raise Conflict("Others have since completed that item.")
-        worker.item_version, worker.has_stopped = vote.item_version, False
-        leases.count_answer(vote, -1)
-        vote.delete()
+        worker.item_version, worker.has_stopped = votes[0].item_version, False
+        worker.sides_are_swapped = votes[0].sides_were_swapped
+        worker.votes.filter(assignment=assignment).delete()
     else:
-        worker.check_results = {
-            name: result for name, result in worker.check_results.items() if name != check_id
-        }
+        checks.forget(worker, check_id)
     visit.show(check_id=check_id)
 
 
-def _vote(visit: Visit, code: int | None, seconds: float | None) -> None:
+def _vote(visit: Visit, replies: Replies, seconds: float | None) -> None:
     campaign, worker = visit.campaign, visit.worker
-    if worker.item_id is None or not leases.keep(campaign, worker):
+    asked = showing.questions_about(campaign, is_pair=worker.sides_are_swapped is not None)
+    check_complete(asked, replies)
+    if leases.has_voted_on_item(worker):
+        raise Conflict("An imported vote of yours already covers this item.")
+    if not leases.keep(campaign, worker):
         raise Conflict("Others completed this item while you were away.")
-    now = timezone.now()
+    now, swapped = timezone.now(), worker.sides_are_swapped
     # The page knows best how long the item was on screen, but it cannot be longer than this.
     elapsed = (now - (worker.shown_at or now)).total_seconds()
-    vote = Vote(
-        campaign_id=campaign.pk,
-        question_id=campaign.asked[0].pk,
-        item_id=worker.item_id,
-        worker_id=worker.pk,
-        label=code,
-        wording=worker.wordings[0] if worker.wordings else None,
-        created_at=now,
-        seconds=round(elapsed if seconds is None else min(seconds, elapsed), 3),
-        shown_order=worker.turn % 2,
-        item_version=worker.item_version,
-        assignment=worker.assignment,
-        session=visit.session,
-    )
-    try:
+    votes = [
+        Vote(
+            campaign_id=campaign.pk,
+            question_id=question.pk,
+            item_id=worker.item_id,
+            worker_id=worker.pk,
+            label=stored_code(question, replies[question.name].label, swapped=swapped),
+            reason=replies[question.name].reason,
+            wording=worker.wordings[question.position] if worker.wordings else None,
+            shown_order=_shown_order(visit, question),
+            sides_were_swapped=swapped,
+            item_version=worker.item_version,
+            created_at=now,
+            seconds=round(elapsed if seconds is None else min(seconds, elapsed), 3),
+            assignment=worker.assignment,
+            session=visit.session,
+        )
+        for question in asked
+    ]
+    for vote in votes:
         insert(vote)
-    except IntegrityError:
-        raise Conflict("An imported vote of yours already covers this item.") from None
-    leases.count_answer(vote, 1)
-    item_is_taken = leases.count_vote(worker, vote.item_id, code)
-    _close_assignment(visit, may_undo=True)
-    transaction.on_commit(lambda: vote_stored.send_robust(Vote, vote=vote))
+        transaction.on_commit(partial(vote_stored.send_robust, Vote, vote=vote))
+    item_is_taken = leases.count_votes(worker, votes)
+    _end_assignment(visit, may_undo=True)
     if item_is_taken:
         visit.save()
         campaigns.close_if_full(campaign)
 
 
-def _answer_check(visit: Visit, label: str | None) -> Feedback | None:
-    campaign, worker, check_id = visit.campaign, visit.worker, visit.worker.check_id
-    check = journey.find_check(campaign, check_id)
+def _shown_order(visit: Visit, question: Question) -> int:
+    if question.compares_pair:
+        # With B first, the stored labels stood in reverse.
+        return 1 if visit.worker.sides_are_swapped else 0
+    return showing.order_for(question, visit.worker.turn)
+
+
+def _open_check(visit: Visit) -> Check:
+    check = checks.find(visit.campaign, visit.worker.check_id)
     if check is None:
         raise Conflict(_NOT_YOURS)
-    is_practice = check in campaign.practice
-    worker.check_results = worker.check_results | {
-        check_id: {
-            "kind": "practice" if is_practice else "attention",
-            "label": label,
-            "passed": label == check["label"],
-            "assignment": worker.assignment,
-            "session": visit.session,
-        }
-    }
-    _close_assignment(visit, may_undo=not is_practice)
-    failures = worker.attention_results.count(False)
-    if campaign.failures_to_exit and failures >= campaign.failures_to_exit:
-        worker.outcome = Worker.Outcome.FAILED_CHECKS
-        curation.exclude_for_failed_checks(campaign, worker, failures)
-    return _feedback(visit, check_id)
+    return check
 
 
-def _recognise(visit: Visit, assignment: int, label: str | None) -> Feedback | None:
-    """Accept an answer that is sent again, and refuse anything else."""
-    worker, stored = visit.worker, None
-    if check_id := _check_answered_as(worker, assignment):
-        result = worker.check_results[check_id]
-        stored = result["session"], result["label"]
-    elif vote := worker.votes.filter(assignment=assignment).first():
-        stored = vote.session, visit.campaign.label_of(vote.label)
+def _recognise(visit: Visit, assignment: int, replies: Replies) -> checks.Feedback | None:
+    """Accept answers that are sent again, and refuse anything else."""
+    campaign, worker = visit.campaign, visit.worker
+    session, is_same = None, False
+    check_id = checks.ended_as(worker, assignment)
+    if check_id and (result := worker.check_results[check_id])["kind"] != checks.SKIPPED:
+        reply = replies.get(campaign.question_named(result.get("question")).name)
+        session, is_same = result["session"], reply is not None and reply.label == result["label"]
+    elif votes := list(worker.votes.filter(assignment=assignment)):
+        session, is_same = votes[0].session, _are_same(campaign, votes, replies)
     # Another session gets the same refusal for every label, so it cannot guess the answer.
-    if stored is None or stored[0] != visit.session:
+    if session != visit.session:
         raise Conflict(_NOT_YOURS)
-    if stored[1] != label:
+    if not is_same:
         raise Conflict("A different answer to this question is already stored.")
-    return _feedback(visit, check_id)
+    return checks.feedback(visit, check_id)
 
 
-def _feedback(visit: Visit, check_id: str) -> Feedback | None:
-    for check in visit.campaign.practice:
-        if check["id"] == check_id:
-            is_correct = visit.worker.check_results[check_id]["passed"]
-            return {
-                "correct": is_correct,
-                "label": check["label"],
-                "text": check.get("feedback", ""),
-            }
-    return None
+def _are_same(campaign: Campaign, votes: list[Vote], replies: Replies) -> bool:
+    sent = {}
+    for name, (label, reason) in replies.items():
+        question = campaign.question_named(name)
+        sent[question.pk] = (
+            stored_code(question, label, swapped=votes[0].sides_were_swapped),
+            reason,
+        )
+    return sent == {vote.question_id: (vote.label, vote.reason) for vote in votes}
 
 
-def _check_answered_as(worker: Worker, assignment: int) -> str:
-    results = worker.check_results.items()
-    return next((name for name, result in results if result["assignment"] == assignment), "")
-
-
-def _close_assignment(visit: Visit, *, may_undo: bool) -> None:
+def _end_assignment(visit: Visit, *, may_undo: bool) -> None:
     worker = visit.worker
     worker.last_assignment = worker.assignment
     worker.last_session = visit.session if may_undo else None

@@ -1,15 +1,16 @@
 """What a worker should see next: consent, practice, items with checks, survey, finish."""
 
-import json
+import secrets
 from typing import Any
 
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.models import Campaign, Check, Worker
+from annotation.models import Campaign, Check, Item, Worker
 from annotation.platforms import PLATFORMS
-from annotation.queries.sql import execute
+from annotation.queries import showing
 from annotation.services import leases
+from annotation.services.checks import SKIPPED
 from annotation.services.visits import Visit
 
 Step = dict[str, Any]
@@ -54,15 +55,10 @@ def owes_survey(visit: Visit) -> bool:
     return bool(visit.campaign.survey) and worker.survey is None and not is_out
 
 
-def options(visit: Visit) -> list[str]:
-    """Return the labels in this worker's order."""
-    labels = visit.campaign.labels
-    return labels[::-1] if visit.worker.turn % 2 else labels
-
-
-def find_check(campaign: Campaign, check_id: str) -> Check | None:
-    checks = [*campaign.practice, *campaign.attention_checks]
-    return next((check for check in checks if check["id"] == check_id), None)
+def estimate_quota(visit: Visit) -> None:
+    campaign, worker = visit.campaign, visit.worker
+    expected = worker.answered + leases.count_free(campaign, worker)
+    worker.quota = min(expected, campaign.items_per_worker or expected)
 
 
 def _before_items(visit: Visit) -> Step | None:
@@ -88,8 +84,9 @@ def _among_items(visit: Visit) -> Step | None:
         return _ask_check(visit, checks[0])
     if not worker.has_stopped:
         if campaign.is_studio:
-            return {"state": "studio", "prompt": campaign.studio_prompt, "options": options(visit)}
-        if leases.keep(campaign, worker):
+            asking = showing.asking(campaign.asked, worker.turn)
+            return {"state": "studio", "prompt": campaign.studio_prompt} | asking
+        if not leases.has_voted_on_item(worker) and leases.keep(campaign, worker):
             return _ask_item(visit)
         if checks and _check_is_due(visit, unanswered=len(checks)):
             return _ask_check(visit, checks[0])
@@ -97,7 +94,9 @@ def _among_items(visit: Visit) -> Step | None:
         if campaign.items_per_worker is None or worker.answered < campaign.items_per_worker:
             item_id = leases.pick(campaign, worker)
             if item_id is not None:
-                _estimate_quota(visit)
+                if worker.answered >= worker.quota:
+                    estimate_quota(visit)
+                worker.quota = min(worker.quota, campaign.items_per_worker or worker.quota)
                 leases.take(campaign, worker, item_id)
                 visit.show()
                 return _ask_item(visit)
@@ -134,7 +133,8 @@ def _finish(visit: Visit) -> Step:
 
 def _has_worked(visit: Visit) -> bool:
     worker = visit.worker
-    if worker.answered or worker.check_results or worker.survey is not None:
+    has_checked = any(result["kind"] != SKIPPED for result in worker.check_results.values())
+    if worker.answered or has_checked or worker.survey is not None:
         return True
     return visit.campaign.is_studio and visit.campaign.items.filter(author=worker).exists()
 
@@ -150,44 +150,37 @@ def _check_is_due(visit: Visit, unanswered: int) -> bool:
     return worker.answered >= max(1, span * (gaps - unanswered) // gaps)
 
 
-def _estimate_quota(visit: Visit) -> None:
-    campaign, worker = visit.campaign, visit.worker
-    if worker.answered >= worker.quota:
-        worker.quota = worker.answered + leases.count_free(campaign, worker)
-    worker.quota = min(worker.quota, campaign.items_per_worker or worker.quota)
-
-
 def _ask_item(visit: Visit) -> Step:
-    worker = visit.worker
-    [(task, text, image, strokes)] = execute(
-        "SELECT task, text, image, strokes FROM labelhub_item WHERE id = %s", worker.item_id
-    )
-    if strokes is not None:
-        return _question(visit, kind="sketch", text=text, strokes=json.loads(strokes))
-    if image:
-        url = reverse("annotation:work-image", args=[visit.campaign.key, worker.assignment])
-        return _question(visit, kind="image", text=text, image=url)
-    # An item that came with imported votes may have nothing but its id.
-    return _question(visit, kind="text", text=text or task)
+    campaign, worker = visit.campaign, visit.worker
+    item = Item.with_staged.get(pk=worker.item_id)
+    if item.kind != "pair":
+        worker.sides_are_swapped = None
+    elif worker.sides_are_swapped is None:
+        worker.sides_are_swapped = bool(secrets.randbits(1))
+
+    def image_url(*place: int) -> str:
+        return reverse("annotation:work-image", args=[campaign.key, worker.assignment, *place])
+
+    swapped = bool(worker.sides_are_swapped)
+    return _item_step(visit, showing.item_content(campaign, item, image_url, swapped=swapped))
 
 
 def _ask_check(visit: Visit, check: Check) -> Step:
     if visit.worker.check_id != check["id"]:
         visit.clear()
         visit.show(check_id=check["id"])
-    return _question(visit, kind="text", text=check["text"])
+    return _item_step(visit, showing.check_content(visit.campaign, check))
 
 
-def _question(visit: Visit, **item: Any) -> Step:
+def _item_step(visit: Visit, item: showing.Content) -> Step:
     worker = visit.worker
     position = worker.answered + len(worker.attention_results) + 1
     total = worker.quota + len(visit.campaign.attention_checks)
     return {
         "state": "item",
         "assignment": worker.assignment,
-        "question": visit.ask(),
         "item": item,
-        "options": options(visit),
+        **visit.ask(is_pair="pair" in item),
         "progress": {"position": position, "total": max(position, total)},
     }
 

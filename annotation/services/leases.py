@@ -14,28 +14,19 @@ from annotation.models.checksum import vote_checksum
 from annotation.models.item import new_shuffle_key
 from annotation.queries.sql import execute
 
-# A scalar subquery, since PostgreSQL plans NOT EXISTS badly while its statistics are stale.
-_UNSEEN = "(SELECT 1 FROM labelhub_vote WHERE worker_id = %s AND item_id = item.id LIMIT 1) IS NULL"
-_WANTED = f"FROM labelhub_item item WHERE campaign_id = %s AND claimed < target AND {_UNSEEN}"
-
 # Counting further than this would make joining a large campaign slow.
 _MOST_COUNTED = 1000
 
 
 def pick(campaign: Campaign, worker: Worker) -> int | None:
     """Choose one of the least-claimed items that the worker has not seen."""
-    first = execute(
-        f"SELECT id, claimed {_WANTED} ORDER BY claimed, shuffle_key LIMIT 1",
-        campaign.pk,
-        worker.pk,
-    )
+    wanted = _wanted(campaign, worker)
+    first = execute(f"SELECT id, claimed {wanted} ORDER BY claimed, shuffle_key LIMIT 1")
     if not first:
         return None
     # From a random point: a shared order leaves groups of workers who never overlap.
     onward = execute(
-        f"SELECT id {_WANTED} AND claimed = %s AND shuffle_key >= %s ORDER BY shuffle_key LIMIT 1",
-        campaign.pk,
-        worker.pk,
+        f"SELECT id {wanted} AND claimed = %s AND shuffle_key >= %s ORDER BY shuffle_key LIMIT 1",
         first[0][1],
         new_shuffle_key(),
     )
@@ -81,65 +72,105 @@ def release_all(campaign: Campaign) -> None:
     _end_leases("lease_ends_at IS NOT NULL", campaign.pk)
 
 
-def count_vote(worker: Worker, item_id: int, label: int | None) -> bool:
-    """Turn the worker's lease into a vote. Return whether the item then has no free slot."""
-    tally = "abstentions" if label is None else "vote_count"
+def has_voted_on_item(worker: Worker) -> bool:
+    """Whether an import has answered the item in front of the worker, in their name."""
+    return Vote.with_staged.filter(worker=worker, item=worker.item_id).exists()
+
+
+def has_label(votes: list[Vote]) -> bool:
+    return any(vote.label is not None for vote in votes)
+
+
+def count_votes(worker: Worker, votes: list[Vote]) -> bool:
+    """Turn the worker's lease into votes. Return whether the item then has no free slot."""
+    _count_answers(votes, 1)
+    return _settle(worker, _tally_of(votes))
+
+
+def count_skip(worker: Worker) -> None:
+    _settle(worker, "skip_count")
+
+
+def uncount_votes(worker: Worker, votes: list[Vote]) -> None:
+    tally = _tally_of(votes)
+    execute(f"UPDATE labelhub_item SET {tally} = {tally} - 1 WHERE id = %s", votes[0].item_id)
+    setattr(worker, tally, getattr(worker, tally) - 1)
+    _count_answers(votes, -1)
+
+
+def _tally_of(votes: list[Vote]) -> str:
+    return "vote_count" if has_label(votes) else "abstentions"
+
+
+def _settle(worker: Worker, tally: str) -> bool:
     [(is_taken,)] = execute(
-        f"UPDATE labelhub_item SET leases = leases - 1, {tally} = {tally} + 1"
+        f"UPDATE labelhub_item SET leases = leases - %s, {tally} = {tally} + 1"
         " WHERE id = %s RETURNING claimed >= target",
-        item_id,
+        int(worker.lease_ends_at is not None),
+        worker.item_id,
     )
     setattr(worker, tally, getattr(worker, tally) + 1)
     worker.item_id = worker.lease_ends_at = None
     return bool(is_taken)
 
 
-def uncount_vote(worker: Worker, item_id: int, label: int | None) -> None:
-    tally = "abstentions" if label is None else "vote_count"
-    execute(f"UPDATE labelhub_item SET {tally} = {tally} - 1 WHERE id = %s", item_id)
-    setattr(worker, tally, getattr(worker, tally) - 1)
-
-
-def count_answer(vote: Vote, change: int) -> None:
-    execute(
-        "INSERT INTO labelhub_answercount (question_id, worker_id, label, count, checksum)"
-        " VALUES (%s, %s, %s, %s, %s) ON CONFLICT (worker_id, question_id, label) DO UPDATE SET"
-        " count = labelhub_answercount.count + excluded.count,"
-        " checksum = labelhub_answercount.checksum + excluded.checksum",
-        vote.question_id,
-        vote.worker_id,
-        AnswerCount.ABSTENTION if vote.label is None else vote.label,
-        change,
-        change * vote_checksum(vote.item_id, vote.worker_id, vote.label),
-    )
+def _count_answers(votes: list[Vote], change: int) -> None:
+    for vote in votes:
+        execute(
+            "INSERT INTO labelhub_answercount (question_id, worker_id, label, count, checksum)"
+            " VALUES (%s, %s, %s, %s, %s) ON CONFLICT (worker_id, question_id, label) DO UPDATE SET"
+            " count = labelhub_answercount.count + excluded.count,"
+            " checksum = labelhub_answercount.checksum + excluded.checksum",
+            vote.question_id,
+            vote.worker_id,
+            AnswerCount.ABSTENTION if vote.label is None else vote.label,
+            change,
+            change * vote_checksum(vote.item_id, vote.worker_id, vote.label),
+        )
 
 
 def count_free(campaign: Campaign, worker: Worker) -> int:
     """Count the items that the worker could be given. Past a thousand it is an estimate."""
     [(count,)] = execute(
-        f"SELECT COUNT(*) FROM (SELECT 1 {_WANTED}"
-        f" ORDER BY claimed, shuffle_key LIMIT {_MOST_COUNTED}) free",
-        campaign.pk,
-        worker.pk,
+        f"SELECT COUNT(*) FROM (SELECT 1 {_wanted(campaign, worker)}"
+        f" ORDER BY claimed, shuffle_key LIMIT {_MOST_COUNTED}) free"
     )
     return count if count < _MOST_COUNTED else max(count, campaign.item_count - worker.answered - 1)
 
 
 def might_come_back(campaign: Campaign, worker: Worker) -> bool:
     """Whether an item that the worker has not seen is short of votes but leased to others."""
-    return _any_leased_and_short(campaign, f"AND {_UNSEEN}", worker.pk)
+    return _any_leased_and_short(campaign, f"AND {_unseen(worker)}")
 
 
 def is_full(campaign: Campaign) -> bool:
-    has_free_slot = execute(
-        "SELECT 1 FROM labelhub_item WHERE campaign_id = %s AND claimed < target"
-        " ORDER BY claimed, shuffle_key LIMIT 1",
-        campaign.pk,
-    )
+    has_free_slot = execute(f"SELECT 1 {_free(campaign)} ORDER BY claimed, shuffle_key LIMIT 1")
     if has_free_slot or _any_leased_and_short(campaign):
         return False
     # An import gives its new items their targets last of all.
     return not campaign.imports.filter(is_published=True, finished_at=None).exists()
+
+
+def _free(campaign: Campaign) -> str:
+    """The items that have a free slot, and that some question can be asked about."""
+    free = f"FROM labelhub_item item WHERE campaign_id = {campaign.pk:d} AND claimed < target"
+    if all(question.compares_pair for question in campaign.asked):
+        return f"{free} AND (text_a <> '' OR image_a <> '')"
+    return free
+
+
+def _wanted(campaign: Campaign, worker: Worker) -> str:
+    return f"{_free(campaign)} AND {_unseen(worker)}"
+
+
+def _unseen(worker: Worker) -> str:
+    # A scalar subquery, since PostgreSQL plans NOT EXISTS badly while its statistics are stale.
+    tables = ["labelhub_vote", "labelhub_skip"] if worker.skip_count else ["labelhub_vote"]
+    return " AND ".join(
+        f"(SELECT 1 FROM {table} WHERE worker_id = {worker.pk:d} AND item_id = item.id LIMIT 1)"
+        " IS NULL"
+        for table in tables
+    )
 
 
 def _any_leased_and_short(campaign: Campaign, condition: str = "", *params: int) -> bool:

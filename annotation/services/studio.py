@@ -66,7 +66,7 @@ def peek(visit: Visit, item_id: int) -> dict[str, Any]:
             return _shown(item.pk, item, assignment=None)
         _ask_about(visit, item)
     seen = SketchVersion.objects.get(item=worker.item_id, version=worker.item_version or 0)
-    return _shown(seen.item_id, seen, worker.assignment) | {"question": visit.ask()}
+    return _shown(seen.item_id, seen, worker.assignment) | visit.ask()
 
 
 def asked_about(worker: Worker) -> int | None:

@@ -11,6 +11,7 @@ from annotation.models import Campaign
 from annotation.platforms import PLATFORMS
 
 MOST_STEPS = 100
+MOST_CONTEXT_FIELDS = 20
 # Nothing but a scheme, a host and a port, since it goes into a header.
 ORIGIN = re.compile(r"https?://(\*\.)?[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?", re.ASCII)
 
@@ -28,9 +29,50 @@ def validate(campaign: Campaign) -> None:
         raise ValidationError(errors)
 
 
+def _context_fields(campaign: Campaign, fields: Any) -> None:
+    if not isinstance(fields, list) or len(fields) > MOST_CONTEXT_FIELDS:
+        raise InputError(f"This must be a list of at most {MOST_CONTEXT_FIELDS} fields.")
+    for number, field in enumerate(fields, 1):
+        if not isinstance(field, dict) or set(field) != {"name", "format"}:
+            raise InputError(f"Field {number} must have exactly: name, format.")
+        if not _is_text(field["name"]):
+            raise InputError(f"Field {number} needs the name of one of the items' columns.")
+        if field["format"] not in ("text", "markdown"):
+            raise InputError(f"The format of {field['name']!r} is text or markdown.")
+    if len({field["name"] for field in fields}) < len(fields):
+        raise InputError("Each context field can be shown only once.")
+    _not_in_a_studio(campaign, fields)
+
+
+def _not_in_a_studio(campaign: Campaign, value: Any) -> None:
+    if value and campaign.is_studio:
+        raise InputError("A studio shows its sketches by themselves, so leave this empty.")
+
+
 def _checks(campaign: Campaign, checks: Any) -> None:
-    for check in _entries(checks, required={"label": str}, optional={"feedback": str}):
-        campaign.code_of(check["label"])
+    optional = {"feedback": str, "question": str, "pair": list, "context": dict}
+    for number, check in enumerate(_entries(checks, {"label": str}, optional), 1):
+        question = campaign.question_named(check.get("question"))
+        question.code_of(check["label"])
+        if "pair" in check and not (len(check["pair"]) == 2 and all(map(_is_text, check["pair"]))):
+            raise InputError(f"The pair of entry {number} needs two texts, A and B.")
+        if question.compares_pair and "pair" not in check:
+            raise InputError(f"Entry {number} needs a pair, since its question compares one.")
+        _check_context(campaign, check.get("context", {}), number)
+
+
+def _check_context(campaign: Campaign, context: dict[str, Any], number: int) -> None:
+    fields = campaign.context_fields if isinstance(campaign.context_fields, list) else []
+    shown = [field.get("name") for field in fields if isinstance(field, dict)]
+    for name, text in context.items():
+        if name not in shown:
+            raise InputError(f"Entry {number} has {name!r}, which is not a context field.")
+        if not isinstance(text, str):
+            raise InputError(f"The {name!r} of entry {number} must be text.")
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and bool(value.strip()) and "\0" not in value
 
 
 def _attention_checks(campaign: Campaign, checks: Any) -> None:
@@ -87,7 +129,9 @@ def _entries(
             raise InputError(f"Entry {number} must have exactly: {', '.join(allowed)}.")
         if wrong := [name for name in entry if not isinstance(entry[name], allowed[name])]:
             raise InputError(f"Entry {number} has the wrong type of value for {wrong[0]}.")
-        if not entry["text"].strip() or not re.fullmatch(r"[\w-]{1,40}", entry["id"]):
+        # A pair needs no prompt.
+        has_text = entry["text"].strip() or "pair" in entry
+        if not has_text or not re.fullmatch(r"[\w-]{1,40}", entry["id"]):
             raise InputError(f"Entry {number} needs a text, and an id of letters and digits.")
     if len({entry["id"] for entry in entries}) < len(entries):
         raise InputError("Each entry needs an id of its own.")
@@ -95,6 +139,8 @@ def _entries(
 
 
 CHECKS: dict[str, Callable[[Campaign, Any], None]] = {
+    "context_fields": _context_fields,
+    "content_warning": _not_in_a_studio,
     "practice": _checks,
     "attention_checks": _attention_checks,
     "survey": _survey,

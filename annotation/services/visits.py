@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from annotation.errors import NotAdmitted
 from annotation.models import Campaign, Worker
+from annotation.queries import showing
 from annotation.queries.sql import load, update
 from annotation.services import campaigns, leases
 from annotation.services.locking import locked_by_key
@@ -39,15 +40,16 @@ class Visit:
         self.worker.check_id = check_id
         self.worker.shown_at = timezone.now()
 
-    def ask(self) -> str:
-        """Return the question, and note that their next vote answers this wording of it."""
-        self.worker.wordings = [self.campaign.current_wording]
-        return self.campaign.question
+    def ask(self, *, is_pair: bool = False) -> showing.Content:
+        """Return the questions, and note that their next votes answer these wordings."""
+        self.worker.wordings = [question.current_wording for question in self.campaign.asked]
+        questions = showing.questions_about(self.campaign, is_pair=is_pair)
+        return showing.asking(questions, self.worker.turn)
 
     def clear(self) -> None:
         """Drop the current assignment, and give its item back."""
         leases.release(self.worker)
-        self.worker.assignment = self.worker.item_version = None
+        self.worker.assignment = self.worker.item_version = self.worker.sides_are_swapped = None
         self.worker.check_id = ""
 
     def save(self) -> None:

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.django_db
 
 
 def stored(campaign):
-    return [campaign.label_of(vote.label) for vote in campaign.votes.order_by("pk")]
+    return [vote.question.label_of(vote.label) for vote in campaign.votes.order_by("pk")]
 
 
 def test_an_answer_is_stored_and_the_next_item_comes_with_it():
@@ -187,7 +187,7 @@ def test_knowing_an_outside_id_continues_the_work_but_reveals_no_answer():
 
     assert impostor.step["progress"]["position"] == 2
     assert not impostor.step["can_undo"]
-    guesses = [impostor.answer(label, assignment=assignment) for label in campaign.labels]
+    guesses = [impostor.answer(label, assignment=assignment) for label in campaign.asked[0].labels]
     assert guesses[0].content == guesses[1].content
     assert impostor.post("undo", assignment=assignment).status_code == 409
     assert stored(campaign) == ["Factual"]

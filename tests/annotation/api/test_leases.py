@@ -81,7 +81,7 @@ def test_an_abstention_frees_its_slot():
         assert state_of(campaign) == "open"
         Voter(campaign).answer(label)
     item = campaign.items.get()
-    assert (item.first_votes, item.second_votes, item.abstentions) == (1, 1, 2)
+    assert (item.vote_count, item.abstentions) == (2, 2)
     assert state_of(campaign) == "closed"
 
 
