@@ -6,16 +6,19 @@ from functools import cache
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.forms.utils import pretty_name
 from django.utils import timezone
 
+from annotation.forms.entries import Entries
+from annotation.forms.questions import context_list, question_list
 from annotation.models import Campaign, Collaborator
+from annotation.services.presets import PRESETS
 
 CUSTOM = "custom"
-QUESTION_FIELDS = ["question", "first_label", "second_label"]
+SEE_ENTRIES = "Some entries need correcting. They are marked below."
 
 _HELP = {
-    "question": "Workers see it above every item.",
     "votes_per_item": "The campaign closes by itself when every item has this many.",
     "studio_prompt": "What workers draw before they vote on each other's sketches. "
     "Leave it empty to have them label the items you upload.",
@@ -23,13 +26,7 @@ _HELP = {
 
 
 def _model_fields(*names: str) -> dict[str, Any]:
-    # SCAFFOLD
-    first = {name: forms.CharField(max_length=100) for name in names if name in QUESTION_FIELDS}
-    first |= {
-        name: forms.BooleanField(required=False) for name in names if name == "has_right_answer"
-    }
-    own = [name for name in names if name not in first and name != "preferred_label"]
-    return forms.fields_for_model(Campaign, own, help_texts=_HELP) | first
+    return forms.fields_for_model(Campaign, names, help_texts=_HELP)
 
 
 @cache
@@ -38,58 +35,67 @@ def _time_zones() -> list[tuple[str, str]]:
 
 
 class ServiceForm(forms.Form):
-    """A form whose values a service has the last word on."""
+    """A form whose values a service has the last word on. `lists` are formsets, by setting."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.lists: dict[str, Entries] = {}
+
+    def lists_in_use(self) -> dict[str, Entries]:
+        return self.lists
+
+    def clean(self) -> dict[str, Any]:
+        if not all(entries.is_valid() for entries in self.lists_in_use().values()):
+            raise ValidationError(SEE_ENTRIES)
+        return self.cleaned_data
+
+    def settings(self) -> dict[str, Any]:
+        lists = self.lists_in_use().items()
+        return self.cleaned_data | {name: entries.entries() for name, entries in lists}
 
     def add_refusal(self, refusal: ValidationError) -> None:
         for name, errors in refusal.error_dict.items():
-            self.add_error(name if name in self.fields else None, ValidationError(errors))
+            if name in self.fields:
+                self.add_error(name, ValidationError(errors))
+            elif name in self.lists_in_use():
+                self.lists[name].add_refusals(errors)
+                self.add_error(None, SEE_ENTRIES)
+            else:
+                # The setting is on another page, so the message has to name it.
+                setting = "" if name == NON_FIELD_ERRORS else f"{pretty_name(name)}: "
+                self.add_error(None, setting + " ".join(ValidationError(errors).messages))
 
 
 class CreateForm(ServiceForm):
     template = forms.ChoiceField(
-        choices=[(name, name) for name in ("opinion-vs-factual", "sketch-inspiration", CUSTOM)],
-        initial="opinion-vs-factual",
+        choices=[(name, name) for name in (*PRESETS, CUSTOM)], initial="opinion-vs-factual"
     )
     items = forms.FileField(
         label="Items (optional)",
         required=False,
-        help_text="A table with the columns task and text, a file of sketches, or a ZIP of "
-        "images. You can also add items, or votes from another tool, afterwards.",
+        help_text="A table with the columns task and text, or text_a and text_b for pairs, a file "
+        "of sketches, or a ZIP of images. You can also add items, or votes from another tool, "
+        "afterwards.",
     )
 
     def __init__(self, data: Any = None, files: Any = None) -> None:
         super().__init__(data, files)
-        self.fields |= _model_fields("title", "votes_per_item", "has_right_answer")
-        for name, field in _model_fields(*QUESTION_FIELDS).items():
-            field.required = self.data.get("template") == CUSTOM
-            self.fields[name] = field
-        # The browser would insist on them even while they are hidden.
-        self.use_required_attribute = not self.is_bound
+        self.fields |= _model_fields("title", "votes_per_item")
+        self.is_custom = self.data.get("template") == CUSTOM
+        self.lists["questions"] = question_list([], data if self.is_custom else None)
+
+    def lists_in_use(self) -> dict[str, Entries]:
+        return self.lists if self.is_custom else {}
 
     def settings(self) -> dict[str, Any]:
-        names = ["title", "votes_per_item"]
-        is_custom = self.cleaned_data["template"] == CUSTOM
-        names += [*QUESTION_FIELDS, "has_right_answer"] if is_custom else ["template"]
-        return {name: self.cleaned_data[name] for name in names}
+        values = super().settings()
+        names = ["title", "votes_per_item", "questions" if self.is_custom else "template"]
+        return {name: values[name] for name in names}
 
 
 class SettingsForm(ServiceForm):
-    SECTIONS = {
-        "Question": [
-            *("title", *QUESTION_FIELDS, "allows_abstention", "has_right_answer"),
-            *("preferred_label", "studio_prompt"),
-        ],
-        "Collection": [
-            *("votes_per_item", "items_per_worker", "deadline", "time_zone", "lease_seconds")
-        ],
-    }
+    COLLECTION = ("votes_per_item", "items_per_worker", "deadline", "time_zone", "lease_seconds")
 
-    # By position, so that the choice survives a renaming of the labels.
-    preferred_label = forms.ChoiceField(
-        required=False,
-        help_text="The label people give to what they agree with. Confirmation bias is measured "
-        "as a pull toward it.",
-    )
     deadline = forms.DateTimeField(
         required=False,
         widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
@@ -99,20 +105,19 @@ class SettingsForm(ServiceForm):
 
     def __init__(self, campaign: Campaign, data: Any = None) -> None:
         zone = campaign.time_zone or timezone.get_current_timezone_name()
-        stored = [name for names in self.SECTIONS.values() for name in names if name != "time_zone"]
-        initial = {name: getattr(campaign, name) for name in stored} | {"time_zone": zone}
-        if campaign.preferred_label:
-            initial["preferred_label"] = campaign.code_of(campaign.preferred_label)
+        own = _model_fields("title", "allows_abstention", "content_warning", "studio_prompt")
+        own |= _model_fields(*(name for name in self.COLLECTION if name != "time_zone"))
+        initial = {name: getattr(campaign, name) for name in own} | {"time_zone": zone}
         if campaign.deadline:
             initial["deadline"] = timezone.make_naive(campaign.deadline, zoneinfo.ZoneInfo(zone))
         super().__init__(data, initial=initial)
         self.campaign = campaign
-        self.fields = _model_fields(*stored) | self.fields
-        choices = [("", "Work it out from the votes"), *enumerate(campaign.labels)]
-        self.fields["preferred_label"].choices = choices  # type: ignore[attr-defined]
+        self.fields = own | self.fields
+        self.lists["questions"] = question_list(campaign.asked, data)
+        self.lists["context_fields"] = context_list(campaign, data)
 
-    def sections(self) -> dict[str, list[forms.BoundField]]:
-        return {title: [self[name] for name in names] for title, names in self.SECTIONS.items()}
+    def collection_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.COLLECTION]
 
     def full_clean(self) -> None:
         zone = self.data.get("time_zone")
@@ -130,13 +135,9 @@ class SettingsForm(ServiceForm):
         return deadline
 
     def settings(self) -> dict[str, Any]:
-        values = self.cleaned_data
-        labels = {"": "", "0": values["first_label"], "1": values["second_label"]}
+        values = super().settings()
         is_sites_zone = values["time_zone"] == timezone.get_current_timezone_name()
-        return values | {
-            "preferred_label": labels[values["preferred_label"]],
-            "time_zone": "" if is_sites_zone else values["time_zone"],
-        }
+        return values | {"time_zone": "" if is_sites_zone else values["time_zone"]}
 
 
 class ShareForm(forms.Form):

@@ -4,52 +4,86 @@ import secrets
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 
 from annotation.forms.campaigns import ServiceForm
+from annotation.forms.entries import EntryForm, Lines, Text, list_of
 from annotation.models import Campaign
 from annotation.services.presets import STANCE_QUESTION
 from annotation.services.validation import MOST_STEPS
 
 
-class Text(forms.CharField):
-    def __init__(self, label: str, rows: int, **options: Any) -> None:
-        widget = forms.Textarea({"rows": rows, "dir": "auto"})
-        super().__init__(label=label, widget=widget, **options)
-
-    def to_python(self, value: Any) -> str:
-        return (super().to_python(value) or "").replace("\r\n", "\n")
-
-
-class EntryForm(forms.Form):
-    """One entry of a list. It keeps its id, since workers' answers are stored under it."""
+class StepForm(EntryForm):
+    """An entry keeps its id, since workers' answers are stored under it."""
 
     id = forms.CharField(required=False, widget=forms.HiddenInput)
 
-    def __init__(self, *args: Any, labels: list[str], **kwargs: Any) -> None:
+    def entry(self) -> dict[str, Any]:
+        values = super().entry()
+        return values | {"id": values["id"] or f"{self.prefix}-{secrets.token_hex(2)}"}
+
+
+class CheckForm(StepForm):
+    """A check has the parts that the campaign's items have, so that it looks like one."""
+
+    text = Text("Text", 2)
+    side_a = Text("Side A", 2)
+    side_b = Text("Side B", 2)
+    label = forms.ChoiceField(label="Right answer")
+
+    def __init__(self, *args: Any, campaign: Campaign, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        field = self.fields.get("label")
-        if isinstance(field, forms.ChoiceField):
-            field.choices = [("", "Choose"), *zip(labels, labels, strict=True)]
+        self.answers: dict[str, dict[str, str]] = {}
+        self._offer_answers(campaign)
+        self._offer_pair(campaign)
+        names = [field["name"] for field in campaign.context_fields]
+        self.context_names = {f"context_{number}": name for number, name in enumerate(names)}
+        for key, name in self.context_names.items():
+            context = self.initial.get("context", {})
+            self.fields[key] = Text(name, 2, required=False, initial=context.get(name))
+        self.order_fields(["id", *self.context_names])
+
+    def _offer_answers(self, campaign: Campaign) -> None:
+        """One choice names both the question that is graded and its right label."""
+        groups = []
+        for question in campaign.asked:
+            named = {"question": question.name} if question.position else {}
+            choices = [(_choice(label, **named), label) for label in question.labels]
+            self.answers |= {value: {"label": label} | named for value, label in choices}
+            groups.append((question.wording, choices))
+        offered = groups if len(groups) > 1 else groups[0][1]
+        self.fields["label"].choices = [("", "Choose"), *offered]  # type: ignore[attr-defined]
+        if "label" in self.initial:
+            chosen = _choice(self.initial["label"], self.initial.get("question", ""))
+            chosen = chosen if chosen in self.answers else self.initial["label"]
+            self.initial = {**self.initial, "label": chosen}
+
+    def _offer_pair(self, campaign: Campaign) -> None:
+        pair = self.initial.get("pair", ())
+        if not pair and not any(question.compares_pair for question in campaign.asked):
+            del self.fields["side_a"], self.fields["side_b"]
+        elif pair:
+            self.fields["side_a"].initial, self.fields["side_b"].initial = pair
 
     def entry(self) -> dict[str, Any]:
-        values = {name: value for name, value in self.cleaned_data.items() if name != "DELETE"}
-        return values | {"id": values["id"] or self.new_id()}
+        values = super().entry()
+        values |= self.answers[values["label"]]
+        if "side_a" in values:
+            values["pair"] = [values.pop("side_a"), values.pop("side_b")]
+        names = self.context_names.items()
+        if context := {name: text for key, name in names if (text := values.pop(key))}:
+            values["context"] = context
+        return values
 
-    def new_id(self) -> str:
-        return f"{self.prefix or ''}-{secrets.token_hex(2)}"
 
-
-class CheckForm(EntryForm):
-    text = Text("Text", 2)
-    label = forms.ChoiceField(label="Right answer")
+def _choice(label: str, question: str = "") -> str:
+    return f"{question}:{label}" if question else label
 
 
 class PracticeForm(CheckForm):
     feedback = Text("Explanation, shown after the answer", 2, required=False)
 
 
-class QuestionForm(EntryForm):
+class SurveyQuestionForm(StepForm):
     text = Text("Question", 1)
     kind = forms.ChoiceField(
         choices={"choice": "One of several options", "stance": "Stance", "text": "Free text"},
@@ -57,34 +91,17 @@ class QuestionForm(EntryForm):
         help_text="A stance question's options run from left to right, and tell the bias "
         "diagnostics which side a worker is on. With no options it gets a 7-point political scale.",
     )
-    options = Text("Options, one on each line", 7, required=False)
+    options = Lines("Options, one on each line", 7, required=False)
     required = forms.BooleanField(label="Must be answered", required=False)
 
-    def get_initial_for_field(self, field: forms.Field, field_name: str) -> Any:
-        value = super().get_initial_for_field(field, field_name)
-        return "\n".join(value) if isinstance(value, list) else value
-
     def clean_options(self) -> list[str]:
-        kind, lines = self.cleaned_data.get("kind"), self.cleaned_data["options"].splitlines()
-        options = [line.strip() for line in lines if line.strip()]
+        kind, options = self.cleaned_data.get("kind"), self.cleaned_data["options"]
         if kind == "stance" and not options:
             return list(STANCE_QUESTION["options"])
         return [] if kind == "text" else options
 
 
-class Entries(forms.BaseFormSet):
-    def add_fields(self, form: forms.BaseForm, index: int | None) -> None:
-        super().add_fields(form, index)
-        form.fields["DELETE"].label = "Remove"
-
-    def entries(self) -> list[dict[str, Any]]:
-        removed = self.deleted_forms
-        return [form.entry() for form in self if form.cleaned_data and form not in removed]
-
-
 class JourneyForm(ServiceForm):
-    LISTS = {"practice": PracticeForm, "attention_checks": CheckForm, "survey": QuestionForm}
-
     consent = Text("Consent form", 6, required=False)
     instructions = Text("Instructions", 8, required=False)
     finish_message = Text("Message to those who finish", 4, required=False)
@@ -93,21 +110,11 @@ class JourneyForm(ServiceForm):
         super().__init__(data)
         self.fields |= forms.fields_for_model(Campaign, ["failures_to_exit", "survey_comes_first"])
         self.initial = {name: getattr(campaign, name) for name in self.fields}
-        self.lists: dict[str, Any] = {
-            name: forms.formset_factory(
-                form, Entries, extra=0, can_delete=True, max_num=MOST_STEPS, validate_max=True
-            )(
-                data,
-                prefix=name,
-                initial=getattr(campaign, name),
-                form_kwargs={"labels": campaign.asked[0].labels},
+        for name, form, arguments in (
+            ("practice", PracticeForm, {"campaign": campaign}),
+            ("attention_checks", CheckForm, {"campaign": campaign}),
+            ("survey", SurveyQuestionForm, {}),
+        ):
+            self.lists[name] = list_of(form, MOST_STEPS)(
+                data, prefix=name, initial=getattr(campaign, name), form_kwargs=arguments
             )
-            for name, form in self.LISTS.items()
-        }
-
-    def clean(self) -> None:
-        if not all(entries.is_valid() for entries in self.lists.values()):
-            raise ValidationError("Some entries need correcting. They are marked below.")
-
-    def settings(self) -> dict[str, Any]:
-        return self.cleaned_data | {name: entries.entries() for name, entries in self.lists.items()}

@@ -1,6 +1,6 @@
 """Creating a campaign, changing its settings, and moving it between states."""
 
-from copy import deepcopy
+from copy import copy, deepcopy
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -9,47 +9,51 @@ from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from annotation.errors import Conflict, InputError
-from annotation.models import Campaign, Question, Run
+from annotation.models import Campaign, Check, Question, Run
 from annotation.services import leases, questions, runs, validation
 from annotation.services.locking import locked, writing
-from annotation.services.presets import PRESETS
+from annotation.services.presets import PRESETS, instruction_check
 
 
 def create(slug: str, *, template: str | None = None, **settings: Any) -> Campaign:
     """Create a draft. `settings` are as for `update`, and override the template's."""
     if template and template not in PRESETS:
         raise InputError(f"There is no template {template!r}. Use {', '.join(PRESETS)}.")
-    campaign, asked = Campaign(slug=slug, title=slug), []
+    campaign = Campaign(slug=slug, title=slug)
+    campaign.asked = []
     with writing():
-        for given in (deepcopy(PRESETS[template]), settings) if template else (settings,):
-            asked = _apply(campaign, asked, given)
+        if template:
+            _apply(campaign, deepcopy(PRESETS[template]))
+        revisions = _apply(campaign, settings)
         campaign.title = campaign.title or slug
         validation.validate(campaign)
         campaign.save()
-        questions.save(campaign, asked)
+        questions.save(campaign, revisions)
     return campaign
 
 
 def update(campaign: Campaign, **changes: Any) -> Campaign:
     """Change fields of `Campaign`, its `questions`, or its first question by `SHORTHANDS`.
 
-    Raises ValidationError, by field, and then changes nothing.
+    Raises ValidationError, by field, and then changes nothing, not even the given instance.
     """
     with locked(campaign):
-        before, stored = deepcopy(campaign), campaign.asked
-        asked = _apply(campaign, stored, changes)
-        validation.validate(campaign)
-        if before.is_studio != campaign.is_studio and any(map(questions.is_in_use, stored)):
+        stored, revised = campaign.asked, copy(campaign)
+        revisions = _apply(revised, changes)
+        validation.validate(revised)
+        if campaign.is_studio != revised.is_studio and any(map(questions.is_in_use, stored)):
             raise ValidationError({"studio_prompt": questions.IN_USE})
-        campaign.save()
-        questions.save(campaign, asked)
-        if shift := campaign.votes_per_item - before.votes_per_item:
+        shift = revised.votes_per_item - campaign.votes_per_item
+        revised.save()
+        questions.save(revised, revisions)
+        campaign.refresh_from_db()
+        if shift:
             # Shifted, not set, so that items which were asked for extra votes keep them.
             # Items with no target yet get theirs from the import that is adding them.
             settled = campaign.items.filter(target__gt=0)
             settled.update(target=Greatest(F("target") + shift, Value(1)))
             close_if_full(campaign)
-        if questions.results_differ(stored, asked):
+        if questions.results_differ(revisions):
             runs.refresh_if_closed(campaign)
     return campaign
 
@@ -59,6 +63,9 @@ def open(campaign: Campaign) -> None:
     with locked(campaign):
         if not campaign.item_count and not campaign.is_studio:
             raise Conflict("The campaign has no items yet. Add some before opening it.")
+        comparing = [question for question in campaign.asked if question.compares_pair]
+        if comparing and (problem := questions.lack_of_pairs(campaign)):
+            raise Conflict(f"“{comparing[0].wording}” compares two sides. {problem}")
         _enter(campaign, Campaign.State.OPEN)
 
 
@@ -119,19 +126,32 @@ def _enter(campaign: Campaign, state: Campaign.State) -> None:
     campaign.save(update_fields=["state", "closed_at", "deadline"])
 
 
-def _apply(campaign: Campaign, stored: list[Question], settings: dict[str, Any]) -> list[Question]:
-    """Set fields, and return the revised questions. A check follows a label that is renamed."""
+def _apply(campaign: Campaign, settings: dict[str, Any]) -> list[questions.Revision]:
+    """Set the fields and questions of an instance. Checks follow what is renamed or moved."""
     for name in settings.keys() - {"questions", *questions.SHORTHANDS}:
         setattr(campaign, Campaign._meta.get_field(name).name, settings[name])
-    campaign.asked = questions.revised(campaign, stored, settings)
-    before = {question.name: question for question in stored}
-    renamed = {
-        question.name: questions.renamed_labels(before[question.name], question)
-        for question in campaign.asked
-        if question.name in before
-    }
+    stored = campaign.asked
+    revisions = questions.revise(campaign, stored, settings)
+    campaign.asked = [after for _, after in revisions]
     for step in {"practice", "attention_checks"} - set(settings):
-        for check in getattr(campaign, step):
-            new_names = renamed.get(check.get("question", campaign.asked[0].name), {})
-            check["label"] = new_names.get(check["label"], check["label"])
-    return campaign.asked
+        checks = [_refitted(check, stored[0], revisions) for check in getattr(campaign, step)]
+        setattr(campaign, step, checks)
+    return revisions
+
+
+def _refitted(check: Check, was_first: Question, revisions: list[questions.Revision]) -> Check:
+    """Return the check as it must read to grade the same answer as before."""
+    name, label, first = check.get("question", was_first.name), check["label"], revisions[0][1]
+    graded = None
+    for before, after in revisions:
+        if before and before.name == name:
+            graded, name, label = after, after.name, questions.label_after(before, after, label)
+    if check["text"] == instruction_check(check["label"])["text"]:
+        # A template's check names its own answer, so any label will do.
+        graded = graded or first
+        name, label = graded.name, label if label in graded.labels else graded.labels[0]
+        check = check | {"text": instruction_check(label)["text"]}
+    check = check | {"label": label, "question": name}
+    if name == first.name:
+        del check["question"]
+    return check

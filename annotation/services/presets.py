@@ -20,6 +20,12 @@ STANCE_QUESTION = SurveyQuestion(
     required=False,
 )
 
+
+def instruction_check(label: str) -> Check:
+    text = f"This is an attention check. Please choose {label} for this statement."
+    return Check(id="instruction", text=text, label=label)
+
+
 PRESETS: dict[str, dict[str, Any]] = {
     "opinion-vs-factual": {
         "question": "Opinion or factual?",
@@ -31,14 +37,41 @@ PRESETS: dict[str, dict[str, Any]] = {
             "- **Opinion:** it rests on values or beliefs, and no evidence could settle it.\n\n"
             "Judge the kind of statement, not whether you agree with it."
         ),
-        "attention_checks": [
-            Check(
-                id="instruction",
-                text="This is an attention check. Please choose Opinion for this statement.",
-                label="Opinion",
-            )
-        ],
+        "attention_checks": [instruction_check("Opinion")],
         "survey": [STANCE_QUESTION],
+    },
+    "opinion-scale": {
+        "question": "Factual, mixed or opinion?",
+        "labels": ["Factual", "Mixed", "Opinion"],
+        "is_ordered": True,
+        "instructions": (
+            "You will read short statements, one at a time.\n\n"
+            "- **Factual:** evidence could show all of it to be true or false.\n"
+            "- **Mixed:** it states something checkable, and also passes judgement.\n"
+            "- **Opinion:** it rests on values or beliefs, and no evidence could settle it.\n\n"
+            "Judge the kind of statement, not whether you agree with it."
+        ),
+        "attention_checks": [instruction_check("Opinion")],
+        "survey": [STANCE_QUESTION],
+    },
+    "rating-scale": {
+        "question": "How good is this, from 1 (very poor) to 5 (very good)?",
+        "labels": ["1", "2", "3", "4", "5"],
+        "is_ordered": True,
+        "has_right_answer": False,
+        "instructions": (
+            "You will see items one at a time. Rate each by itself, and use the whole scale."
+        ),
+    },
+    "pairwise-preference": {
+        "question": "Which is better?",
+        "labels": ["A", "B"],
+        "compares_pair": True,
+        "has_right_answer": False,
+        "instructions": (
+            "You will see two things at a time, marked A and B. Look at both before you choose. "
+            "Which of them comes first is decided by chance."
+        ),
     },
     "sketch-inspiration": {
         "question": "Will you change your sketch based on what you see in this sketch?",

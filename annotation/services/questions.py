@@ -1,11 +1,12 @@
 """Setting a campaign's questions, without changing what stored answers mean."""
 
-from copy import deepcopy
+from copy import copy
+from itertools import count
 from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from annotation.models import Campaign, Question, Worker
+from annotation.models import Campaign, Import, Item, Question, Vote, Worker
 from annotation.models.question import MOST_QUESTIONS
 
 FIELDS = (
@@ -17,113 +18,168 @@ SHORTHANDS = {"question": "wording"} | {name: name for name in FIELDS[2:]}
 # Stored votes would change their meaning if these did.
 FIXED_BY_VOTES = ("labels", "is_ordered", "compares_pair")
 # Results depend on these.
-GIVEN_TO_RUNS = ("preferred_label", "has_right_answer")
+GIVEN_TO_RUNS = (*FIXED_BY_VOTES, "preferred_label", "has_right_answer")
 IN_USE = "This cannot change once there are votes, gold labels or workers at work."
+
+# A question as it was, if it is not new, and as it is to be.
+Revision = tuple[Question | None, Question]
 
 
 def settings_of(question: Question) -> dict[str, Any]:
     return {name: getattr(question, name) for name in FIELDS}
 
 
-def revised(campaign: Campaign, stored: list[Question], settings: dict[str, Any]) -> list[Question]:
-    """Return the questions as `settings` would leave them, checked but not saved.
+def revise(campaign: Campaign, stored: list[Question], settings: dict[str, Any]) -> list[Revision]:
+    """Work out the questions as `settings` would leave them, checked but not saved.
 
-    `questions` is the whole list, matched to the stored ones by name, and a field that is left out
-    stays. An error is filed under its shorthand, or under `questions` where the list was given.
+    `questions` is the whole list. An entry revises the stored question of its name, or the one
+    that it gives as `stored_name`, and a field that is left out stays. An error is filed under its
+    shorthand, or under `questions` where the list was given.
     """
-    entries = [dict(entry) for entry in settings.get("questions", ())]
-    if "questions" not in settings:
-        entries = [{"name": question.name} for question in stored] or [{}]
-    if not 1 <= len(entries) <= MOST_QUESTIONS:
-        raise ValidationError({"questions": f"Give from 1 to {MOST_QUESTIONS} questions."})
-    entries[0] |= {field: settings[name] for name, field in SHORTHANDS.items() if name in settings}
-    by_name, questions = {question.name: question for question in stored}, []
-    for position, entry in enumerate(entries):
-        entry["name"] = entry.get("name") or f"q{position + 1}"
+    by_name, revisions = {question.name: question for question in stored}, []
+    for position, entry in enumerate(_entries(stored, settings)):
+        before = by_name.pop(entry.pop("stored_name", entry["name"]), None)
         try:
-            questions.append(_revise(campaign, by_name.get(entry["name"]), entry, position))
+            revisions.append((before, _revised(campaign, before, entry, position)))
         except ValidationError as error:
             raise _filed(error, position, as_list="questions" in settings) from None
-    _check_together(campaign, stored, questions)
-    return questions
+    if problem := _problem_with_list(campaign, stored, revisions):
+        raise ValidationError({"questions": problem})
+    return revisions
 
 
-def save(campaign: Campaign, questions: list[Question]) -> None:
-    campaign.questions.exclude(name__in=[question.name for question in questions]).delete()
-    for question in questions:
-        question.campaign = campaign
-        question.save()
-    campaign.asked = questions
+def save(campaign: Campaign, revisions: list[Revision]) -> None:
+    campaign.questions.exclude(pk__in=[after.pk for _, after in revisions if after.pk]).delete()
+    for before, after in revisions:
+        if before and before.pk and _changed(before, after, FIXED_BY_VOTES):
+            # There are no votes, but runs may remain, and their tables have the old labels.
+            after.runs.all().delete()
+            after.chosen_method, after.chosen_parameters = "", {}
+        after.campaign = campaign
+        after.save()
 
 
-def renamed_labels(before: Question, after: Question) -> dict[str, str]:
-    """Pair each label that is gone with the one that took its place."""
-    if len(before.labels) != len(after.labels):
-        return {}
-    pairs = zip(before.labels, after.labels, strict=True)
-    return {old: new for old, new in pairs if old not in after.labels}
+def results_differ(revisions: list[Revision]) -> bool:
+    return any(not before or _changed(before, after, GIVEN_TO_RUNS) for before, after in revisions)
 
 
-def results_differ(stored: list[Question], questions: list[Question]) -> bool:
-    before, after = (
-        {one.pk: [getattr(one, name) for name in GIVEN_TO_RUNS] for one in each}
-        for each in (stored, questions)
-    )
-    return before != after
+def label_after(before: Question, after: Question, label: str) -> str:
+    """Follow a label that is renamed: the new labels replace those that are gone, in order."""
+    gone = [old for old in before.labels if old not in after.labels]
+    added = [new for new in after.labels if new not in before.labels]
+    return added[gone.index(label)] if label in gone and len(gone) == len(added) else label
 
 
 def is_in_use(question: Question) -> bool:
-    at_work = question.campaign.workers.exclude(assignment=None)
-    votes = question.campaign.votes.filter(question=question)
-    return question.gold.exists() or votes.exists() or at_work.exists()
+    campaign = question.campaign
+    # An import that is under way has already turned its labels into positions.
+    labelled = (Import.What.VOTES, Import.What.GOLD)
+    uses = (
+        question.gold.all(),
+        campaign.workers.exclude(assignment=None),
+        campaign.imports.filter(state=Import.State.RUNNING, what__in=labelled),
+        Vote.with_staged.filter(campaign=campaign, question=question),
+    )
+    return any(rows.exists() for rows in uses)
 
 
-def _revise(
-    campaign: Campaign, stored: Question | None, entry: dict[str, Any], position: int
+def lack_of_pairs(campaign: Campaign) -> str:
+    """Say why the items cannot be compared as pairs, or nothing if they can."""
+    singles = Item.with_staged.filter(campaign=campaign, text_a="", image_a="")
+    if task := singles.values_list("task", flat=True).first():
+        return (
+            f"The item {task!r} is not a pair. "
+            "A pair has the columns text_a and text_b, or image_a and image_b."
+        )
+    return ""
+
+
+def _entries(stored: list[Question], settings: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return a named entry for each question, with the shorthands in the first."""
+    given = settings.get("questions", [{"name": question.name} for question in stored] or [{}])
+    if not isinstance(given, list) or not all(isinstance(entry, dict) for entry in given):
+        raise ValidationError({"questions": "This must be a list of objects."})
+    if not 1 <= len(given) <= MOST_QUESTIONS:
+        raise ValidationError({"questions": f"Give from 1 to {MOST_QUESTIONS} questions."})
+    entries = [dict(entry) for entry in given]
+    entries[0] |= {field: settings[name] for name, field in SHORTHANDS.items() if name in settings}
+    for position, entry in enumerate(entries, 1):
+        taken = [other.get(key) for other in entries for key in ("name", "stored_name")]
+        free = (f"q{number}" for number in count(position) if f"q{number}" not in taken)
+        entry["name"] = str(entry.get("name") or entry.get("stored_name") or next(free))
+    return entries
+
+
+def _revised(
+    campaign: Campaign, before: Question | None, entry: dict[str, Any], position: int
 ) -> Question:
-    question = deepcopy(stored) or Question(campaign=campaign)
+    question = copy(before) or Question(campaign=campaign)
     question.position = position
     for name, value in entry.items():
         if name not in FIELDS:
-            raise ValidationError({"name": f"A question has no setting {name!r}."})
+            raise ValidationError({name: "A question has no such setting."})
         setattr(question, name, value)
-    question.clean_fields(exclude=["campaign"])
-    if stored:
-        preferred = question.preferred_label
-        question.preferred_label = renamed_labels(stored, question).get(preferred, preferred)
+    question.clean_fields(exclude=["campaign", "labels"])
+    # The labels are checked first, since the preferred one follows them.
+    preferred, question.preferred_label = question.preferred_label, ""
     question.clean()
-    if stored is None or stored.pk is None:
-        return question
-    changed = [name for name in FIXED_BY_VOTES if getattr(stored, name) != getattr(question, name)]
-    if changed and is_in_use(stored):
-        raise ValidationError(dict.fromkeys(changed, IN_USE))
-    was_asked = Worker.with_staged.filter(campaign=campaign).exists()
-    if question.wording != stored.wording and was_asked:
-        question.earlier_wordings = stored.wordings
+    if before:
+        preferred = label_after(before, question, preferred)
+    can_be_kept = len(question.labels) == 2 and preferred in question.labels
+    if can_be_kept or "preferred_label" in entry:
+        question.preferred_label = preferred
+        question.clean()
+    if campaign.pk:
+        _fit_to_stored_rows(campaign, before, question)
     return question
+
+
+def _fit_to_stored_rows(campaign: Campaign, before: Question | None, after: Question) -> None:
+    if before and (changed := _changed(before, after, FIXED_BY_VOTES)) and is_in_use(before):
+        raise ValidationError(dict.fromkeys(changed, IN_USE))
+    starts_comparing = after.compares_pair and not (before and before.compares_pair)
+    if starts_comparing and (problem := lack_of_pairs(campaign)):
+        raise ValidationError({"compares_pair": problem})
+    is_reworded = before is not None and before.wording != after.wording
+    if before and is_reworded and Worker.with_staged.filter(campaign=campaign).exists():
+        after.earlier_wordings = before.wordings
+
+
+def _changed(before: Question, after: Question, fields: tuple[str, ...]) -> list[str]:
+    return [name for name in fields if getattr(before, name) != getattr(after, name)]
 
 
 def _filed(error: ValidationError, position: int, as_list: bool) -> ValidationError:
     problems = error.message_dict.items()
     if not as_list:
         return ValidationError({"question" if n == "wording" else n: t for n, t in problems})
-    texts = [f"Question {position + 1}, {name}: {text}" for name, each in problems for text in each]
-    return ValidationError({"questions": texts})
+    # The parameters let a form put each message beside its field.
+    message = "Question %(number)s, %(field)s: %(problem)s"
+    errors = [
+        ValidationError(message, params={"number": position + 1, "field": name, "problem": text})
+        for name, texts in problems
+        for text in texts
+    ]
+    return ValidationError({"questions": errors})
 
 
-def _check_together(campaign: Campaign, stored: list[Question], questions: list[Question]) -> None:
-    names, problem = [question.name for question in questions], ""
+def _problem_with_list(
+    campaign: Campaign, stored: list[Question], revisions: list[Revision]
+) -> str:
+    names = [after.name for _, after in revisions]
+    kept = {before.name: after.name for before, after in revisions if before}
     if len({name.casefold() for name in names}) < len(names):
-        problem = "Each question needs a short name of its own."
-    elif used := [
-        one.name for one in stored if one.pk and one.name not in names and is_in_use(one)
-    ]:
-        problem = (
-            f"{used[0]!r} has votes, gold labels or workers at work, so it stays as it is named."
-        )
-    elif campaign.join_count and names != [question.name for question in stored]:
-        problem = "Questions cannot be added, removed or moved once a worker has joined."
-    elif campaign.is_studio and (len(questions) > 1 or questions[0].compares_pair):
-        problem = "A studio asks one question, about one sketch."
-    if problem:
-        raise ValidationError({"questions": problem})
+        return "Each question needs a short name of its own."
+    if any(old != new and new in kept for old, new in kept.items()):
+        return "A question cannot take another's short name. Rename the other one first."
+    for question in stored:
+        if question.pk and kept.get(question.name) != question.name and is_in_use(question):
+            return (
+                f"The question {question.name!r} has votes, gold labels or workers at work, "
+                "so it cannot be removed or renamed."
+            )
+    if campaign.join_count and names != [kept.get(question.name) for question in stored]:
+        return "Questions cannot be added, removed or moved once a worker has joined."
+    if campaign.is_studio and (len(revisions) > 1 or revisions[0][1].compares_pair):
+        return "A studio asks one question, about one sketch."
+    return ""

@@ -21,7 +21,6 @@ def edit_settings(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
         try:
             campaigns.update(campaign, **form.settings())
         except ValidationError as refusal:
-            campaign.refresh_from_db()
             form.add_refusal(refusal)
         else:
             return _done(request, "The settings are saved.")

@@ -17,3 +17,12 @@ def sign_in(page, site, username, password):
     page.get_by_label("Username").fill(username)
     page.get_by_label("Password").fill(password)
     page.get_by_role("button", name="Sign in").click()
+
+
+def as_sent(form):
+    """What a browser would send for a form and its lists, left as they were shown."""
+    parts = [form]
+    for entries in form.lists.values():
+        parts += [entries.management_form, *entries]
+    shown = {field.html_name: field.value() for part in parts for field in part}
+    return {name: value for name, value in shown.items() if value is not None}

@@ -37,7 +37,6 @@ def recruit(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
         try:
             campaigns.update(campaign, **form.settings())
         except ValidationError as refusal:
-            campaign.refresh_from_db()
             form.add_refusal(refusal)
         else:
             messages.success(request, f"The way in is saved: {platform.title}.")

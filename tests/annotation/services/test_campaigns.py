@@ -22,23 +22,17 @@ def test_a_custom_question_starts_with_an_open_link_and_no_extra_steps():
 
 
 def test_each_template_recommends_the_method_for_its_kind_of_question():
-    opinion = draft(template="opinion-vs-factual")
-    sketch = draft(items=0, template="sketch-inspiration")
+    [opinion] = draft(template="opinion-vs-factual").asked
+    [sketch] = draft(items=0, template="sketch-inspiration").asked
     assert (opinion.labels, opinion.preferred_label) == (["Opinion", "Factual"], "Factual")
     assert (opinion.recommended_method, sketch.recommended_method) == ("auto", "dla")
-
-
-def test_what_names_a_label_follows_it_when_it_is_renamed():
-    campaign = draft(template="opinion-vs-factual", first_label="View", second_label="Fact")
-    assert (campaign.preferred_label, campaign.attention_checks[0]["label"]) == ("Fact", "View")
-    assert draft(template="opinion-vs-factual").attention_checks[0]["label"] == "Opinion"
 
 
 @pytest.mark.parametrize(
     ("field", "value"),
     [
-        ("second_label", "opinion "),
-        ("first_label", " "),
+        ("labels", ["Opinion", "opinion "]),
+        ("labels", [" ", "Factual"]),
         ("preferred_label", "Neither"),
         ("votes_per_item", 0),
         ("slug", "has spaces"),
@@ -63,7 +57,7 @@ def test_a_bad_setting_is_refused_by_name_and_nothing_is_stored(field, value):
 
 
 def test_an_unknown_template_is_refused():
-    with pytest.raises(InputError, match="opinion-vs-factual or sketch-inspiration"):
+    with pytest.raises(InputError, match="Use opinion-vs-factual, opinion-scale"):
         draft(template="other")
 
 
@@ -71,8 +65,8 @@ def test_labels_cannot_change_their_meaning_once_there_are_votes():
     campaign = opened()
     Voter(campaign).answer("Factual")
     with pytest.raises(ValidationError):
-        campaigns.update(campaign, first_label="Factual", second_label="Opinion")
-    assert Campaign.objects.get().labels == ["Opinion", "Factual"]
+        campaigns.update(campaign, labels=["Factual", "Opinion"])
+    assert Campaign.objects.get().asked[0].labels == ["Opinion", "Factual"]
 
 
 def test_an_edit_from_a_stale_page_does_not_reopen_a_campaign():

@@ -5,10 +5,12 @@ from django.test import Client
 from django.urls import reverse
 from pytest_django.asserts import assertContains
 
-from annotation.models import Campaign
+from annotation.models import Campaign, Question
 from annotation.services import campaigns
 from tests.support import factories
+from tests.support.pages import as_sent
 
+TONE = {"wording": "Tone?", "labels": "Cold\nWarm", "reason": "none"}
 SETTINGS = reverse("annotation:settings", args=["pilot"])
 
 
@@ -19,36 +21,85 @@ def campaign(owner):
 
 def save(client, **changes):
     """Send the form as a browser would, with some fields changed."""
-    shown = {field.name: field.value() for field in client.get(SETTINGS).context["form"]}
-    if shown["deadline"]:
+    shown = as_sent(client.get(SETTINGS).context["form"])
+    if "deadline" in shown:
         shown["deadline"] = f"{shown['deadline']:%Y-%m-%dT%H:%M}"
-    sent = {name: value for name, value in (shown | changes).items() if value is not None}
-    return client.post(SETTINGS, sent)
+    return client.post(SETTINGS, shown | changes)
+
+
+def entry(prefix, number, **fields):
+    return {f"{prefix}-{number}-{name}": value for name, value in fields.items()}
+
+
+def added(prefix, number, **fields):
+    return entry(prefix, number, **fields) | {f"{prefix}-TOTAL_FORMS": number + 1}
 
 
 def test_saving_untouched_settings_changes_nothing(campaign, owner_client):
     Campaign.objects.update(deadline=datetime(2020, 1, 2, 3, 4, 5, tzinfo=UTC))
-    before = Campaign.objects.values().get()
+    campaigns.update(campaign, labels=["Two\nlines", "Factual"], reason="optional")
+    before = Campaign.objects.values().get(), Question.objects.values().get()
 
     assert save(owner_client).status_code == 302
-    assert Campaign.objects.values().get() == before
+    assert (Campaign.objects.values().get(), Question.objects.values().get()) == before
 
 
 def test_the_preferred_label_follows_a_renaming(campaign, owner_client):
-    save(owner_client, second_label="Fact", votes_per_item=7, has_right_answer=None)
+    renamed = entry("questions", 0, labels="Opinion\nFact", has_right_answer="")
+    save(owner_client, votes_per_item=7, **renamed)
 
-    campaign.refresh_from_db()
-    assert (campaign.preferred_label, campaign.has_right_answer) == ("Fact", False)
+    question = Question.objects.get()
+    assert (question.preferred_label, question.has_right_answer) == ("Fact", False)
     assert set(campaign.items.values_list("target", flat=True)) == {7}
 
 
 def test_labels_cannot_change_once_there_are_votes(campaign, owner_client):
     factories.import_votes(campaign, [("t0", "ann", "Factual")])
 
-    response = save(owner_client, first_label="View", title="Renamed")
+    response = save(owner_client, title="Renamed", **entry("questions", 0, labels="View\nFactual"))
 
-    assert list(response.context["form"].errors) == ["first_label"]
+    assert list(response.context["form"].lists["questions"][0].errors) == ["labels"]
     assert response.context["campaign"].title == Campaign.objects.get().title == "pilot"
+
+
+def test_questions_are_added_renamed_moved_and_removed(campaign, owner_client):
+    first_id = campaign.asked[0].pk
+    moved = entry("questions", 0, name="kind", ORDER=2)
+    save(owner_client, **moved, **added("questions", 1, **TONE, name="tone", ORDER=1))
+    assert [question.name for question in Question.objects.all()] == ["tone", "kind"]
+
+    save(owner_client, **entry("questions", 0, DELETE="on"))
+    assert list(Question.objects.values_list("pk", "position")) == [(first_id, 0)]
+
+    response = save(owner_client, **entry("questions", 0, DELETE="on"))
+    assertContains(response, "Keep at least one question.", status_code=400)
+
+
+def test_a_stale_page_does_not_remove_a_question_that_it_never_showed(campaign, owner_client):
+    stale = as_sent(owner_client.get(SETTINGS).context["form"])
+    save(owner_client, **added("questions", 1, **TONE))
+
+    assertContains(owner_client.post(SETTINGS, stale), "Reload it.", status_code=400)
+    assert Question.objects.count() == 2
+
+
+def test_a_refusal_about_another_pages_setting_names_it(campaign, owner_client):
+    campaigns.update(campaign, practice=[{"id": "p", "text": "Rain is sad.", "label": "Opinion"}])
+
+    response = save(owner_client, **entry("questions", 0, labels="a\nb\nc"))
+
+    assertContains(response, "Practice: ", status_code=400)
+
+
+def test_context_is_chosen_from_the_items_columns(campaign, owner_client):
+    factories.import_rows(campaign, "items", [{"task": "n", "text": "No.", "thread": "*Well?*"}])
+
+    assert save(owner_client, **added("context_fields", 0, name="other")).status_code == 400
+    thread = {"name": "thread", "format": "markdown"}
+    save(owner_client, content_warning="Insults", **added("context_fields", 0, **thread))
+
+    campaign.refresh_from_db()
+    assert (campaign.context_fields, campaign.content_warning) == ([thread], "Insults")
 
 
 def test_a_deadline_is_read_and_shown_in_the_chosen_zone(campaign, owner_client):
