@@ -7,13 +7,13 @@ from typing import NamedTuple
 from aggregation.files import FORMATS, stream_table
 from annotation.errors import Conflict, InputError
 from annotation.exports import bundle
-from annotation.exports.labels import label_table
-from annotation.exports.votes import vote_table
+from annotation.exports.labels import label_rows
+from annotation.exports.votes import vote_rows
 from annotation.exports.workers import describing_run, worker_table
-from annotation.models import Campaign, Run
+from annotation.models import Campaign, Question, Run
 from annotation.queries import results
 
-__all__ = ["FORMATS", "WHAT", "Export", "export", "source_run"]
+__all__ = ["FORMATS", "WHAT", "Export", "export", "question_for", "source_run"]
 
 WHAT = ("labels", "votes", "workers", "bundle")
 
@@ -29,6 +29,7 @@ def export(
     what: str,
     format: str = "csv",
     *,
+    question: str | None = None,
     method: str | None = None,
     run: Run | None = None,
     stale: bool | None = None,
@@ -36,38 +37,50 @@ def export(
 ) -> Export:
     """Start an export. Any refusal is raised here, before the first byte.
 
-    Results come from `run`, or else from the newest run of `method`, or else from the campaign's
-    result. Stale results are marked if `stale` allows them, and otherwise refused; by default, to
-    name a run allows them. `identify` adds outside ids and what workers said about themselves:
-    the caller checks who is asking.
+    It covers the `question` of this name, or else that of `run`, or else the first. Results come
+    from `run`, or else from the newest run of `method`, or else from the question's result. Stale
+    results are marked if `stale` allows them, and otherwise refused; by default, to name a run
+    allows them. `identify` adds outside ids and what workers said about themselves: the caller
+    checks who is asking.
     """
     if what not in WHAT:
         raise InputError(f"Cannot export {what!r}. Choose one of {', '.join(WHAT)}.")
-    source = source_run(campaign, what, method, run)
-    changed = results.stale_because(campaign, source) if source else []
+    asked = question_for(campaign, question, run)
+    source = source_run(asked, what, method, run)
+    changed = results.stale_because(asked, source) if source else []
     if source and changed and not (bool(run) if stale is None else stale):
         raise Conflict(
             f"The {source.method or source.kind} results are stale: the {' and '.join(changed)} "
             "changed after they were computed. Refresh the results, or ask for run "
             f"{source.pk} as it was."
         )
-    name = _file_name(campaign, what, source, is_stale=bool(changed))
+    name = _file_name(asked, what, source, is_stale=bool(changed))
     if source and what == "bundle":
-        blocks = bundle.stream(campaign, source, identify=identify)
+        blocks = bundle.stream(asked, source, identify=identify)
         return Export(f"{name}.zip", "application/zip", _started(blocks))
 
     if source and what == "labels":
-        table = label_table(campaign, source)
+        table = label_rows(asked, source)
     elif what == "workers":
-        table = worker_table(campaign, source, identify=identify)
+        table = worker_table(asked, source, identify=identify)
     else:
-        table = vote_table(campaign, identify=identify)
+        table = vote_rows(asked, identify=identify)
     blocks = stream_table(table, format)
     return Export(f"{name}.{format}", FORMATS[format], _started(blocks))
 
 
+def question_for(campaign: Campaign, name: str | None, run: Run | None) -> Question:
+    if run is None:
+        return campaign.question_named(name)
+    if run.campaign_id != campaign.pk:
+        raise InputError(f"Run {run.pk} has no labels to export.")
+    if name and campaign.question_named(name) != run.question:
+        raise InputError(f"Run {run.pk} is about the question {run.question.name}, not {name}.")
+    return campaign.question_named(run.question.name)
+
+
 def source_run(
-    campaign: Campaign, what: str, method: str | None = None, run: Run | None = None
+    question: Question, what: str, method: str | None = None, run: Run | None = None
 ) -> Run | None:
     """Return the run that an export takes its results from. Votes and workers may have none."""
     if what == "votes":
@@ -75,18 +88,20 @@ def source_run(
     if run is None:
         describes_workers = what == "workers" and not method
         return (
-            describing_run(campaign) if describes_workers else results.labels_run(campaign, method)
+            describing_run(question) if describes_workers else results.labels_run(question, method)
         )
     kinds = [Run.Kind.LABELS, *[Run.Kind.DIAGNOSTICS] * (what == "workers")]
-    if (run.campaign_id, run.state) != (campaign.pk, Run.State.SUCCEEDED) or run.kind not in kinds:
+    if run.state != Run.State.SUCCEEDED or run.kind not in kinds:
         raise InputError(f"Run {run.pk} has no labels to export.")
     if method and method != run.method:
         raise InputError(f"Run {run.pk} used {run.method or run.kind}, not {method}.")
     return run
 
 
-def _file_name(campaign: Campaign, what: str, run: Run | None, *, is_stale: bool) -> str:
-    parts = [campaign.slug, what, *([run.method, f"run{run.pk}"] if run else [])]
+def _file_name(question: Question, what: str, run: Run | None, *, is_stale: bool) -> str:
+    campaign = question.campaign
+    parts = [campaign.slug, question.name * (len(campaign.asked) > 1), what]
+    parts += [run.method, f"run{run.pk}"] if run else []
     parts += ["simulated" * campaign.is_simulated, "stale" * is_stale]
     return "-".join(filter(None, parts))
 

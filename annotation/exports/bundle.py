@@ -14,71 +14,72 @@ from aggregation.files import format_of, stream_table
 from annotation.conf import private_files
 from annotation.errors import Conflict
 from annotation.exports import card, columns
-from annotation.exports.labels import image_paths, label_table
-from annotation.exports.votes import left_out, vote_table
+from annotation.exports.labels import IMAGE_COLUMNS, image_paths, label_rows
+from annotation.exports.votes import left_out, vote_rows
 from annotation.exports.workers import describing_run, worker_table
-from annotation.models import Campaign, Run, SketchVersion
-from annotation.queries import results, sql, votes
+from annotation.models import Campaign, Question, Run, SketchVersion
+from annotation.queries import results, sql
 
 _IMAGES_AT_ONCE = 32
 _IMAGE = pa.struct({"bytes": pa.binary(), "path": pa.string()})
-# How `datasets` is told that a column holds images.
-_IMAGE_FEATURE = {"huggingface": json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})}
 
 
-def stream(campaign: Campaign, run: Run, *, identify: bool) -> Iterator[bytes]:
+def stream(question: Question, run: Run, *, identify: bool) -> Iterator[bytes]:
     """Build the whole archive on disk, then yield it."""
-    _refuse_if_stale(campaign, run)
+    _refuse_if_stale(question, run)
     with tempfile.TemporaryFile() as file:
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            _fill(archive, campaign, run, identify)
-        _refuse_if_stale(campaign, run)
+            _fill(archive, question, run, identify)
+        _refuse_if_stale(question, run)
         file.seek(0)
         yield from iter(lambda: file.read(1 << 20), b"")
 
 
-def _refuse_if_stale(campaign: Campaign, run: Run) -> None:
-    campaign.refresh_from_db()
-    if changed := results.stale_because(campaign, run):
+def _refuse_if_stale(question: Question, run: Run) -> None:
+    now = Question.objects.select_related("campaign").get(pk=question.pk)
+    if changed := results.stale_because(now, run):
         raise Conflict(
             f"The {' and '.join(changed)} changed after these labels were computed, so a bundle "
             "could not reproduce them. Refresh the results first."
         )
 
 
-def _fill(archive: ZipFile, campaign: Campaign, run: Run, identify: bool) -> None:
-    shown = campaign.items.filter(is_hidden=False)
-    stored = sql.frame(shown.exclude(image=""), ["image"])["image"]
-    paths = map(Path, map(private_files().path, stored))
-    images = dict(zip(image_paths(stored), paths, strict=True))
-    _add_dataset(archive, _visible_labels(campaign, run), images)
-    _add_table(archive, "labels.csv", _visible_labels(campaign, run))
+def _fill(archive: ZipFile, question: Question, run: Run, identify: bool) -> None:
+    campaign = question.campaign
+    images, image_columns = _images(campaign)
+    _add_dataset(archive, _visible_labels(question, run), images, image_columns)
+    _add_table(archive, "labels.csv", _visible_labels(question, run))
 
     uncounted = left_out(campaign)
-    _add_table(archive, "votes.csv", vote_table(campaign, identify=identify, only=~uncounted))
+    _add_table(archive, "votes.csv", vote_rows(question, identify=identify, only=~uncounted))
     if run.excluded_workers or campaign.items.filter(is_hidden=True).exists():
-        table = vote_table(campaign, identify=identify, only=uncounted)
-        _add_table(archive, "left_out.csv", table)
+        _add_table(archive, "left_out.csv", vote_rows(question, identify=identify, only=uncounted))
     if run.summary["gold"]:
-        gold = sql.frame(
-            votes.gold_items(campaign).filter(gold_is_held_out=False), ["task", "gold"]
-        )
-        gold["label"] = columns.label_names(campaign, gold.pop("gold"))
+        given = question.gold.filter(is_held_out=False, item__is_hidden=False).order_by("item")
+        gold = sql.frame(given, ["item__task", "label"]).rename(columns={"item__task": "task"})
+        gold["label"] = columns.named(question.labels, gold["label"])
         _add_table(archive, "gold.csv", [gold])
-    describing = describing_run(campaign)
-    if describing and results.stale_because(campaign, describing):
+    describing = describing_run(question)
+    if describing and results.stale_because(question, describing):
         describing = None
-    described = worker_table(campaign, describing, identify=identify)
-    _add_table(archive, "workers.csv", described)
+    _add_table(archive, "workers.csv", worker_table(question, describing, identify=identify))
     if campaign.is_studio:
         _add_table(archive, "sketch_versions.jsonl", _seen_sketches(campaign))
     for name, path in images.items():
         archive.write(path, name, ZIP_STORED)
-    archive.writestr("README.md", card.write(campaign, run, archive.namelist(), identify=identify))
+    archive.writestr("README.md", card.write(question, run, archive.namelist(), identify=identify))
 
 
-def _visible_labels(campaign: Campaign, run: Run) -> Iterator[pd.DataFrame]:
-    return (table[table["status"] != "hidden"] for table in label_table(campaign, run))
+def _images(campaign: Campaign) -> tuple[dict[str, Path], list[str]]:
+    """Return the stored files by their names in the bundle, and the columns that name them."""
+    shown = campaign.items.filter(is_hidden=False).exclude(**dict.fromkeys(IMAGE_COLUMNS, ""))
+    stored = sql.frame(shown, IMAGE_COLUMNS).melt(var_name="column").query("value != ''")
+    paths = map(Path, map(private_files().path, stored["value"]))
+    return dict(zip(image_paths(stored["value"]), paths, strict=True)), [*stored["column"].unique()]
+
+
+def _visible_labels(question: Question, run: Run) -> Iterator[pd.DataFrame]:
+    return (table[table["status"] != "hidden"] for table in label_rows(question, run))
 
 
 def _seen_sketches(campaign: Campaign) -> Iterator[pd.DataFrame]:
@@ -94,23 +95,34 @@ def _add_table(archive: ZipFile, name: str, table: Iterable[pd.DataFrame]) -> No
         member.writelines(stream_table(table, format_of(name)))
 
 
-def _add_dataset(archive: ZipFile, table: Iterable[pd.DataFrame], images: dict[str, Path]) -> None:
+def _add_dataset(
+    archive: ZipFile, table: Iterable[pd.DataFrame], images: dict[str, Path], names: list[str]
+) -> None:
     """Add the labels as Parquet. `datasets` finds images only if their bytes are in the table."""
     if not images:
         return _add_table(archive, card.DATASET, table)
+
+    def with_bytes(paths: pa.Array) -> pa.Array:
+        cells = (
+            path and {"bytes": images[path].read_bytes(), "path": path}
+            for path in paths.to_pylist()
+        )
+        return pa.array(cells, _IMAGE)
+
     with tempfile.TemporaryFile() as plain:
         plain.writelines(stream_table(table, "parquet"))
         source = pq.ParquetFile(plain)
-        place = source.schema_arrow.get_field_index("image")
-        schema = source.schema_arrow.set(place, pa.field("image", _IMAGE))
+        # How `datasets` is told that a column holds images.
+        features = {"info": {"features": {name: {"_type": "Image"} for name in names}}}
+        schema = pa.schema(
+            [one.with_type(_IMAGE) if one.name in names else one for one in source.schema_arrow],
+            {"huggingface": json.dumps(features)},
+        )
         with (
             archive.open(card.DATASET, "w", force_zip64=True) as member,
-            pq.ParquetWriter(member, schema.with_metadata(_IMAGE_FEATURE)) as writer,
+            pq.ParquetWriter(member, schema) as writer,
         ):
             for batch in source.iter_batches(_IMAGES_AT_ONCE):
-                cells = [
-                    {"bytes": images[name].read_bytes(), "path": name} if name else None
-                    for name in batch["image"].to_pylist()
-                ]
-                writer.write_batch(batch.set_column(place, "image", pa.array(cells, _IMAGE)))
+                cells = [with_bytes(batch[n]) if n in names else batch[n] for n in schema.names]
+                writer.write_batch(pa.record_batch(cells, schema))
     return None

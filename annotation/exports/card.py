@@ -4,14 +4,15 @@ import csv
 import io
 import re
 import shlex
+from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import Count, F
+from django.db.models import Count, F, Sum
 
 import aggregation
 from annotation.exports.labels import IMAGE_FOLDER
 from annotation.exports.votes import left_out
-from annotation.models import Campaign, Run, Worker
+from annotation.models import Campaign, Question, Run, Worker
 from annotation.queries import results
 
 DATASET = "data/train.parquet"
@@ -29,21 +30,23 @@ _FILES = {
 }
 
 
-def write(campaign: Campaign, run: Run, files: list[str], *, identify: bool) -> str:
-    diagnostics = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
-    is_current = diagnostics and not results.stale_because(campaign, diagnostics)
+def write(question: Question, run: Run, files: list[str], *, identify: bool) -> str:
+    campaign = question.campaign
+    diagnostics = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
+    is_current = diagnostics and not results.stale_because(question, diagnostics)
     findings = diagnostics.summary if diagnostics and is_current else {}
     sections = {
-        "Question": _question(campaign),
+        "Question": _question(question),
+        "What workers saw": _presentation(question),
         "Crowd": _crowd(campaign, run),
-        "Method": _method(campaign, run),
+        "Method": _method(question, run),
         "Exclusions": _exclusions(campaign, run),
         "Agreement": _agreement(findings),
-        "Caveats": [_list(_caveats(campaign, run, findings, identify))],
+        "Caveats": [_list(_caveats(question, run, findings, identify))],
         "Files": [_list(_contents(files))],
         "Reproducing the labels": [
             f"In this folder, with LabelHub {run.labelhub_version}:",
-            _block(shlex.join(command(campaign, run)), "sh"),
+            _block(shlex.join(command(question, run)), "sh"),
         ],
     }
     blocks = [_header(campaign), f"# {_text(campaign.title)}"]
@@ -54,9 +57,9 @@ def write(campaign: Campaign, run: Run, files: list[str], *, identify: bool) -> 
     return "\n\n".join(blocks) + "\n"
 
 
-def command(campaign: Campaign, run: Run) -> list[str]:
+def command(question: Question, run: Run) -> list[str]:
     labels = io.StringIO()
-    csv.writer(labels, lineterminator="").writerow(campaign.labels)
+    csv.writer(labels, lineterminator="").writerow(question.labels)
     words = ["labelhub", "aggregate", "votes.csv", "--method", run.method]
     words += ["--labels", labels.getvalue()]
     parameters = _parameters(run)
@@ -81,17 +84,21 @@ def _header(campaign: Campaign) -> str:
     )
 
 
-def _question(campaign: Campaign) -> list[str]:
-    paragraphs = [
-        _block(campaign.question),
-        f"The labels are {_text(campaign.first_label)} and {_text(campaign.second_label)}. "
-        + (
-            "The question was set up as having a right answer."
-            if campaign.has_right_answer
-            else "It is a question of taste, with no right answer."
-        ),
-    ]
-    paragraphs += _wordings(campaign)
+def _question(question: Question) -> list[str]:
+    campaign = question.campaign
+    *most, last = map(_text, question.labels)
+    others = ", ".join(f"`{other.name}`" for other in campaign.asked if other != question)
+    sentences = {
+        f"The labels are {', '.join(most)} and {last}.": True,
+        "They are a scale, in that order.": question.is_scale,
+        "The first favours side A of a pair, and the last side B.": question.compares_pair,
+        "The question was set up as having a right answer.": question.has_right_answer,
+        "It is a question of taste, with no right answer.": not question.has_right_answer,
+        f"A written reason was {question.reason}.": question.reason != Question.Reason.NONE,
+        f"This is the question `{question.name}`. The campaign also asked {others}, which "
+        "can be exported apart.": bool(others),
+    }
+    paragraphs = [_block(question.wording), " ".join(_that_apply(sentences)), *_wordings(question)]
     if campaign.studio_prompt:
         paragraphs += ["Workers drew the sketches to this prompt:", _block(campaign.studio_prompt)]
     if campaign.instructions:
@@ -99,10 +106,29 @@ def _question(campaign: Campaign) -> list[str]:
     return paragraphs
 
 
-def _wordings(campaign: Campaign) -> list[str]:
-    if not campaign.earlier_wordings:
+def _presentation(question: Question) -> list[str]:
+    campaign = question.campaign
+    if not campaign.join_count:
+        return ["The votes were imported, so this was not recorded."]
+    context = ", ".join(_text(field["name"]) for field in campaign.context_fields)
+    skips = campaign.items.aggregate(skips=Sum("skip_count", default=0))["skips"]
+    facts = {
+        "The order of the labels was balanced across workers.": not question.compares_pair,
+        "A scale was only ever reversed.": question.is_scale and not question.compares_pair,
+        "The sides of a pair were drawn at random each time.": question.compares_pair,
+        "`votes.csv` records what was shown, except for imported votes.": True,
+        f"These columns were shown with each item: {context}.": bool(context),
+        f"The content warning read: {_text(campaign.content_warning)}": campaign.content_warning,
+        f"Skips at a content warning, which are not abstentions: {skips:,}.": skips,
+    }
+    return [_list(_that_apply(facts))]
+
+
+def _wordings(question: Question) -> list[str]:
+    if not question.earlier_wordings:
         return []
-    counted = campaign.votes.filter(~left_out(campaign)).values_list("wording")
+    campaign = question.campaign
+    counted = campaign.votes.filter(~left_out(campaign), question=question).values_list("wording")
     paragraphs = [
         "**The wording of the question was changed.** `votes.csv` gives each answer's `wording`."
     ]
@@ -111,7 +137,7 @@ def _wordings(campaign: Campaign) -> list[str]:
         if position is not None:
             when = "given or imported while it read"
         paragraphs += [f"Answers {when} as follows: {answers:,}."]
-        paragraphs += [_block(campaign.wordings[position or 0])]
+        paragraphs += [_block(question.wordings[position or 0])]
     return paragraphs
 
 
@@ -120,7 +146,7 @@ def _crowd(campaign: Campaign, run: Run) -> list[str]:
     sources = campaign.workers.order_by("source").values_list("source", flat=True).distinct()
     facts = [
         f"{'Simulated workers' if campaign.is_simulated else 'Workers'}: {summary['workers']:,}",
-        f"Way in: {_text(', '.join(sources))}",
+        f"Recruitment platform: {_text(', '.join(sources))}",
         f"Items with answers: {summary['items']:,}",
         f"Votes: {summary['votes']:,} ({summary['votes'] / summary['items']:.1f} per item)",
         f"Abstentions: {summary['abstentions']:,}",
@@ -128,13 +154,13 @@ def _crowd(campaign: Campaign, run: Run) -> list[str]:
     return [_list(facts)]
 
 
-def _method(campaign: Campaign, run: Run) -> list[str]:
+def _method(question: Question, run: Run) -> list[str]:
     method = aggregation.METHODS[run.method]
     parameters = ", ".join(f"{name} = {value}" for name, value in _parameters(run).items())
-    counts = zip(campaign.labels, run.summary["label_counts"], strict=True)
+    counts = zip(question.labels, run.summary["label_counts"], strict=True)
     facts = [
         f"Run: {run.pk}"
-        + ("" if run == results.result(campaign) else ", which is not the campaign's result"),
+        + ("" if run == results.result(question) else ", which is not the campaign's result"),
         f"Parameters: {_text(parameters) or 'none'}",
         f"Gold labels given: {run.summary['gold']:,}",
         *(f"Labelled {_text(label)}: {count:,}" for label, count in counts),
@@ -174,25 +200,30 @@ def _agreement(findings: dict[str, Any]) -> list[str]:
     return [_text(findings.get("agreement_note", "It has not been measured on these votes."))]
 
 
-def _caveats(campaign: Campaign, run: Run, findings: dict[str, Any], identify: bool) -> list[str]:
+def _caveats(question: Question, run: Run, findings: dict[str, Any], identify: bool) -> list[str]:
+    method = aggregation.METHODS[run.method]
     groups = len(findings.get("worker_groups", []))
     caveats = {
         "The labels are estimates from one crowd's votes. Another crowd may differ.": True,
         "This method's `probability` is a share of the votes or of their weight, and is not "
-        "calibrated.": run.method in ("majority", "dla", "dla-history"),
-        _text(findings.get("dla_note", "")): run.method.startswith("dla") and bool(findings),
+        "calibrated.": not method.scores_are_logs,
+        _text(findings.get("dla_note", "")): issubclass(method, aggregation.DLA) and bool(findings),
         "The fit had not settled when it stopped.": not run.summary["converged"],
         "Items whose `status` is `checked` have a label from the researchers, not from the "
         "crowd.": bool(run.summary["gold"]),
         f"The workers fall into {groups:,} groups that share no item, so biases cannot be "
         "compared between them.": groups > 1,
-        "The campaign was not closed when this was exported.": campaign.state != "closed",
+        "The campaign was not closed when this was exported.": question.campaign.state != "closed",
         "A worker's `side` is inferred from their votes alone. It is not their politics.": True,
+        "`rating` is the mean that an item would get from the whole crowd, with a 90% interval. "
+        "`mean_vote` is that of its own votes.": run.summary["parameters"].get("ordered"),
+        "Written reasons are as the workers typed them. Read them before you publish "
+        "them.": question.reason != Question.Reason.NONE,
         "**These files identify workers and hold their survey answers. Do not publish them.**"
         if identify
         else "Workers go by pseudonyms, and their survey answers are left out.": True,
     }
-    return [caveat for caveat, applies in caveats.items() if applies]
+    return _that_apply(caveats)
 
 
 def _contents(files: list[str]) -> list[str]:
@@ -201,6 +232,10 @@ def _contents(files: list[str]) -> list[str]:
         for name, about in _FILES.items()
         if any(file.startswith(name) for file in files)
     ]
+
+
+def _that_apply(sentences: Mapping[str, object]) -> list[str]:
+    return [sentence for sentence, applies in sentences.items() if applies]
 
 
 def _list(entries: list[str]) -> str:

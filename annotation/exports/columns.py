@@ -20,10 +20,6 @@ def chunks(rows: QuerySet[Any], columns: Sequence[str], size: int) -> Iterator[p
     yield from frames
 
 
-def label_names(campaign: Campaign, codes: pd.Series) -> pd.Series:
-    return named(campaign.labels, codes)
-
-
 def named(names: list[str], codes: pd.Series) -> pd.Series:
     known = codes.astype("float64").fillna(NO_LABEL).astype("int64").to_numpy()
     return pd.Series(pd.array(names, "str").take(known, allow_fill=True), codes.index)

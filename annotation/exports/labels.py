@@ -5,25 +5,29 @@ from collections.abc import Iterator
 import pandas as pd
 from django.db.models import Count, Q
 
+from aggregation.scales import values_of
 from annotation.exports import columns
-from annotation.models import Campaign, Run
-from annotation.queries import labels, results
+from annotation.models import Question, Run
+from annotation.queries import labels, results, sql
 
 IMAGE_FOLDER = "images"
+IMAGE_COLUMNS = ("image", "image_a", "image_b")
 
 _CHUNK_ROWS = 20_000
 _CHUNK_SKETCHES = 500
+# Columns that a table has only if some item fills them.
 _OPTIONAL = {
-    "image": ~Q(image=""),
+    **{name: ~Q(**{name: ""}) for name in ("text_a", "text_b", *IMAGE_COLUMNS, "warning")},
     "strokes": Q(strokes__isnull=False),
     "slant": Q(slant__isnull=False),
-    "gold": Q(gold__isnull=False),
+    "skip_count": Q(skip_count__gt=0),
 }
 
 
-def label_table(campaign: Campaign, run: Run) -> Iterator[pd.DataFrame]:
-    found = results.item_results(run)
-    is_stale = bool(results.stale_because(campaign, run))
+def label_rows(question: Question, run: Run) -> Iterator[pd.DataFrame]:
+    campaign, found = question.campaign, results.item_results(run)
+    is_stale = bool(results.stale_because(question, run))
+    gold = sql.frame(question.gold.all(), ["item_id", "label"]).set_index("item_id")["label"]
     counts = campaign.items.aggregate(
         **{f"with_{name}": Count("pk", filter=has) for name, has in _OPTIONAL.items()}
     )
@@ -32,10 +36,12 @@ def label_table(campaign: Campaign, run: Run) -> Iterator[pd.DataFrame]:
     size = _CHUNK_SKETCHES if "strokes" in optional else _CHUNK_ROWS
     for chunk in columns.chunks(campaign.items.order_by("pk"), fields, size):
         items = chunk.set_index("id")
-        table = _verdicts(campaign, items, labels.described(found, items.index))
+        table = _verdicts(question, items, labels.described(found, items.index))
         table = columns.marked(campaign, table.assign(method=run.method, stale=is_stale))
         table["text"] = items["text"].astype("str")
-        table = table.assign(**{name: _optional(campaign, items[name]) for name in optional})
+        table = table.assign(**dict(_optional(items[name]) for name in optional))
+        if len(gold):
+            table["gold"] = columns.named(question.labels, gold.reindex(items.index))
         table["run"] = run.pk
         if campaign.item_columns:
             own = columns.spread(items["columns"], campaign.item_columns)
@@ -51,32 +57,33 @@ def image_paths(stored: pd.Series) -> pd.Series:
     return names.mask(names == "")
 
 
-def _verdicts(campaign: Campaign, items: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
-    is_hidden = items["is_hidden"].astype(bool)
-    shown = found[["label", "probability", "first_probability", "second_probability"]]
-    shown = shown.mask(is_hidden, axis="index")
-    counts = found[["first_votes", "second_votes", "abstentions"]].astype("int64")
-    return pd.DataFrame(
+def _verdicts(question: Question, items: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
+    is_hidden, codes = items["is_hidden"].astype(bool), list(enumerate(question.labels))
+    shown = found.filter(regex="^(label$|probability|rating)").mask(is_hidden, axis="index")
+    counts = {f"votes_{label}": found[f"votes_{code}"].astype("int64") for code, label in codes}
+    table = pd.DataFrame(
         {
             "task": items["task"].astype("str"),
-            "label": columns.label_names(campaign, shown["label"]),
+            "label": columns.named(question.labels, shown["label"]),
             "probability": shown["probability"],
-            f"probability_{campaign.first_label}": shown["first_probability"],
-            f"probability_{campaign.second_label}": shown["second_probability"],
-            f"votes_{campaign.first_label}": counts["first_votes"],
-            f"votes_{campaign.second_label}": counts["second_votes"],
-            "abstentions": counts["abstentions"],
+            **{f"probability_{label}": shown[f"probability_{code}"] for code, label in codes},
+            **counts,
+            "abstentions": found["abstentions"].astype("int64"),
             "status": found["status"].astype("str").mask(is_hidden, "hidden"),
         }
     )
+    if question.is_scale:
+        cast = table[list(counts)]
+        table["mean_vote"] = cast @ values_of(question.labels) / cast.sum(axis="columns")
+    return table.join(shown.filter(like="rating"))
 
 
-def _optional(campaign: Campaign, values: pd.Series) -> pd.Series:
-    match values.name:
-        case "image":
-            return image_paths(values)
+def _optional(values: pd.Series) -> tuple[str, pd.Series]:
+    match name := str(values.name):
         case "strokes":
-            return pd.Series(columns.parsed(values), values.index, object)
-        case "gold":
-            return columns.label_names(campaign, values)
-    return values.astype("float64")
+            return name, pd.Series(columns.parsed(values), values.index, object)
+        case "slant":
+            return name, values.astype("float64")
+        case "skip_count":
+            return "skips", values.astype("int64")
+    return name, image_paths(values) if name in IMAGE_COLUMNS else values.astype("str")

@@ -1,5 +1,6 @@
 """One row for each vote."""
 
+import json
 from collections.abc import Iterator
 
 import pandas as pd
@@ -7,7 +8,7 @@ from django.db.models import F, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from annotation.exports import columns
-from annotation.models import Campaign, Vote
+from annotation.models import Campaign, Question, Vote
 from annotation.queries.votes import standing_exclusions
 
 _CHUNK_ROWS = 25_000
@@ -18,38 +19,51 @@ def left_out(campaign: Campaign) -> Q:
     return _is_excluded(campaign) | Q(item__is_hidden=True)
 
 
-def vote_table(
-    campaign: Campaign, *, identify: bool, only: Q | None = None
+def vote_rows(
+    question: Question, *, identify: bool, only: Q | None = None
 ) -> Iterator[pd.DataFrame]:
     """Yield the votes, oldest first. One statement reads everything, so it is one snapshot."""
+    campaign, labels = question.campaign, question.labels
+    answers = campaign.votes.filter(question=question)
     votes: QuerySet[Vote] = (
-        campaign.votes.filter(only or Q())
+        answers.filter(only or Q())
         # As text, since pandas parses a column of times far quicker than the driver does each.
         .annotate(excluded=_is_excluded(campaign), time=Cast("created_at", TextField()))
         .order_by(F("created_at").asc(nulls_first=True), "pk")
     )
+    has_reasons = question.reason != Question.Reason.NONE or answers.exclude(reason="").exists()
+    has_pairs = campaign.items.exclude(text_a="", image_a="").exists()
+    orders = [[labels[code] for code in order] for order in question.orders]
     fields = ["item__task", "worker__pseudonym", "label", "time", "seconds"]
-    fields += ["labels_were_swapped", "excluded"]
+    fields += ["shown_order", "excluded"]
     fields += ["item_version", "item__is_hidden"] * campaign.is_studio
     fields += ["worker__outside_id"] * identify
-    fields += ["wording"] * bool(campaign.earlier_wordings)
+    fields += ["wording"] * bool(question.earlier_wordings)
+    fields += ["sides_were_swapped"] * has_pairs + ["reason"] * has_reasons
     for rows in columns.chunks(votes, fields, _CHUNK_ROWS):
         table = pd.DataFrame(
             {
                 "task": rows["item__task"].astype("str"),
                 "worker": rows["worker__pseudonym"].astype("str"),
-                "label": columns.label_names(campaign, rows["label"]),
+                "label": columns.named(labels, rows["label"]),
                 "time": pd.to_datetime(rows["time"], utc=True, format="ISO8601").dt.as_unit("us"),
                 "seconds": rows["seconds"].astype("float64").round(3),
-                "shown_first": columns.label_names(campaign, rows["labels_were_swapped"]),
+                "shown_first": columns.named([first for first, *_ in orders], rows["shown_order"]),
                 "excluded": rows["excluded"].astype(bool),
             }
         )
+        if len(labels) > 2:
+            listed = [json.dumps(order, ensure_ascii=False) for order in orders]
+            table["shown_order"] = columns.named(listed, rows["shown_order"])
+        if has_pairs:
+            table["side_shown_first"] = columns.named(["A", "B"], rows["sides_were_swapped"])
+        if has_reasons:
+            table["reason"] = rows["reason"].astype("str")
         if campaign.is_studio:
             table["sketch_version"] = rows["item_version"].astype("Int64")
             table["hidden"] = rows["item__is_hidden"].astype(bool)
-        if campaign.earlier_wordings:
-            table["wording"] = columns.named(campaign.wordings, rows["wording"])
+        if question.earlier_wordings:
+            table["wording"] = columns.named(question.wordings, rows["wording"])
         if identify:
             table = columns.identified(table, rows["worker__outside_id"])
         yield columns.marked(campaign, table)

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 
 from annotation import exports
+from annotation.models import Question
 
 FORMAT_TITLES = {"csv": "CSV", "xlsx": "Excel", "jsonl": "JSON Lines", "parquet": "Parquet"}
 
@@ -14,6 +15,7 @@ class ExportForm(forms.Form):
     what = forms.ChoiceField(
         choices=[(what, what) for what in exports.WHAT], widget=forms.HiddenInput
     )
+    question = forms.CharField(required=False, widget=forms.HiddenInput)
     run = forms.IntegerField(required=False, min_value=1, widget=forms.Select)
     method = forms.CharField(required=False)
     format = forms.ChoiceField(choices=FORMAT_TITLES, required=False)
@@ -29,10 +31,12 @@ class ExportForm(forms.Form):
     )
 
     @classmethod
-    def asking(cls, what: str, runs: Sequence[tuple[int | str, str]], **asks: bool) -> "ExportForm":
+    def asking(
+        cls, question: Question, what: str, runs: Sequence[tuple[int | str, str]], **asks: bool
+    ) -> "ExportForm":
         """The form for one kind of export, without the fields that are set to False."""
-        form = cls(initial={"what": what}, auto_id=f"{what}_%s")
+        form = cls(initial={"what": what, "question": question.name}, auto_id=f"{what}_%s")
         form.fields["run"].widget.choices = runs
-        kept: dict[str, Any] = {"what": True, "run": runs, "format": True} | asks
+        kept: dict[str, Any] = {"what": True, "question": True, "run": runs, "format": True} | asks
         form.fields = {name: field for name, field in form.fields.items() if kept.get(name)}
         return form

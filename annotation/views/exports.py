@@ -1,5 +1,7 @@
 """The export page and its downloads."""
 
+from functools import partial
+
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
@@ -36,6 +38,7 @@ def download(request: CampaignRequest, campaign: Campaign) -> HttpResponseBase:
             campaign,
             asked["what"],
             asked["format"] or "csv",
+            question=asked["question"] or None,
             method=asked["method"] or None,
             run=run,
             stale=asked["stale"],
@@ -51,10 +54,12 @@ def download(request: CampaignRequest, campaign: Campaign) -> HttpResponseBase:
 
 
 def _page(request: CampaignRequest, campaign: Campaign, problem: str = "") -> HttpResponse:
-    result = results.result(campaign)
-    runs = [*filter(None, [result]), *labels.other_methods(campaign, result)]
-    describing = exports.source_run(campaign, "workers")
-    fresh = freshness(campaign, result, [*runs, describing])
+    question = campaign.question_named(request.GET.get("question"))
+    asking = partial(ExportForm.asking, question)
+    result = results.result(question)
+    runs = [*filter(None, [result]), *labels.other_methods(question, result)]
+    describing = exports.source_run(question, "workers")
+    fresh = freshness(question, result, [*runs, describing])
 
     def option(run: Run) -> tuple[int | str, str]:
         marks = {"the result": run == result, "a trial": run.is_trial, "stale": run in fresh.stale}
@@ -74,9 +79,10 @@ def _page(request: CampaignRequest, campaign: Campaign, problem: str = "") -> Ht
         "annotation/manage/export.html",
         status=400 if problem else 200,
         problem=problem,
+        question=question,
         freshness=fresh,
-        labels=offered and ExportForm.asking("labels", offered, stale=stale),
-        bundle=current and ExportForm.asking("bundle", current, format=False, identify=identify),
-        votes=ExportForm.asking("votes", [], identify=identify),
-        workers=ExportForm.asking("workers", for_workers, identify=identify, stale=stale),
+        labels=offered and asking("labels", offered, stale=stale),
+        bundle=current and asking("bundle", current, format=False, identify=identify),
+        votes=asking("votes", [], identify=identify),
+        workers=asking("workers", for_workers, identify=identify, stale=stale),
     )

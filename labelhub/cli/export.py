@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 if TYPE_CHECKING:
-    from annotation.models import Campaign, Run
+    from annotation.models import Question, Run
 
 
 def export(
     slug: str,
     what: Literal["labels", "votes", "workers", "bundle"] = "labels",
+    question: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: the first question.")
+    ] = None,
     method: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Its newest run. Default: the campaign's result."),
@@ -50,8 +53,10 @@ def export(
     if run is not None:
         chosen = _find_run(campaign, run)
     elif what != "votes":
-        chosen = _bring_up_to_date(campaign, what, method)
-    file = exports.export(campaign, what, format, method=method, run=chosen, identify=identify)
+        chosen = _bring_up_to_date(campaign.question_named(question), what, method)
+    file = exports.export(
+        campaign, what, format, question=question, method=method, run=chosen, identify=identify
+    )
     if output:
         write_blocks(file.blocks, output)
     else:
@@ -59,31 +64,32 @@ def export(
         sys.stdout.buffer.flush()
 
 
-def _bring_up_to_date(campaign: "Campaign", what: str, method: str | None) -> "Run | None":
+def _bring_up_to_date(question: "Question", what: str, method: str | None) -> "Run | None":
     """Compute what is stale, or missing from a closed campaign. Return the run to export."""
     from annotation.models import Run
     from annotation.queries import results
     from annotation.services import runs
     from labelhub.cli import reports
 
-    has_ended = campaign.state == campaign.State.CLOSED and campaign.votes.exists()
+    campaign = question.campaign
+    has_votes = campaign.votes.filter(question=question).exists()
+    has_ended = campaign.state == campaign.State.CLOSED and has_votes
 
     def current(run: Run | None, start: Callable[[], Run]) -> Run | None:
-        if results.stale_because(campaign, run) if run else has_ended:
+        if results.stale_because(question, run) if run else has_ended:
             run = runs.repeat(run) if run else start()
             reports.follow([run], wait=True)
-            campaign.refresh_from_db()
         return run
 
     describes_workers = what == "workers" and not method
     if describes_workers or what == "bundle":
-        newest = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
-        diagnostics = current(newest, lambda: runs.start_diagnostics(campaign))
+        newest = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
+        diagnostics = current(newest, lambda: runs.diagnose(question))
         if describes_workers:
             return diagnostics
     if method:
-        newest = campaign.runs.newest_of(method)
-        return current(newest, lambda: runs.start(campaign, method))
+        newest = question.runs.newest_of(method)
+        return current(newest, lambda: runs.start(question, method))
     return current(
-        results.result(campaign), lambda: runs.refresh_method(campaign, campaign.result_method)
+        results.result(question), lambda: runs.refresh_method(question, question.result_method)
     )
