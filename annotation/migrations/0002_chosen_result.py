@@ -2,8 +2,10 @@ import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
 
+from annotation.migrations._whole import WholeMigration
 
-class Migration(migrations.Migration):
+
+class Migration(WholeMigration):
     dependencies = [
         ("labelhub", "0001_initial"),
     ]

@@ -1,7 +1,9 @@
 from django.db import migrations
 
+from annotation.migrations._whole import WholeMigration
 
-class Migration(migrations.Migration):
+
+class Migration(WholeMigration):
     dependencies = [("labelhub", "0003_fingerprint_stored_runs")]
 
     operations = [

@@ -3,8 +3,10 @@ import django.db.models.expressions
 import django.db.models.functions.comparison
 from django.db import migrations, models
 
+from annotation.migrations._whole import WholeMigration
 
-class Migration(migrations.Migration):
+
+class Migration(WholeMigration):
     dependencies = [
         ("labelhub", "0006_move_into_questions"),
     ]

@@ -1,9 +1,11 @@
 """Putting a recorded data folder in place for a site, on either database."""
 
+import json
 import shutil
 import sqlite3
 import subprocess
 import sys
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
@@ -20,6 +22,27 @@ def unpack(release, site, changes=""):
         if url := site.environment.get("DATABASE_URL"):
             _migrate_as_far_as(recorded, site)
             _copy_rows(recorded, url)
+
+
+def back_up(site, target):
+    """Pack an `unpack`ed site as `labelhub backup` did in 0.1.0, without upgrading it first."""
+    url, dump = site.environment.get("DATABASE_URL"), site.data / "labelhub.sqlite3"
+    with closing(sqlite3.connect(dump)) as recorded:
+        applied = recorded.execute("SELECT name FROM django_migrations WHERE app = 'labelhub'")
+        manifest = {
+            "format": 1,
+            "labelhub": "0.1.0",
+            "database": "postgresql" if url else "sqlite",
+            "migrations": [name for (name,) in applied],
+        }
+    if url:
+        dump = site.folder / "dump"
+        subprocess.run(["pg_dump", "--format=custom", f"--file={dump}", url], check=True)
+    with zipfile.ZipFile(target, "w") as archive:
+        archive.writestr("manifest.json", json.dumps(manifest))
+        archive.write(dump, "database")
+        for path in [site.data / "secret_key", *(site.data / "files").rglob("*")]:
+            archive.write(path, path.relative_to(site.data))
 
 
 def _migrate_as_far_as(recorded, site):

@@ -1,8 +1,6 @@
-import io
 import json
 import re
 import shlex
-import zipfile
 
 import pandas as pd
 import pytest
@@ -11,31 +9,11 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from aggregation.simulation import simulate
-from annotation import exports
 from annotation.services import campaigns, curation, importing, runs, studio
 from labelhub.cli import app
 from tests.support import factories
 
 pytestmark = pytest.mark.django_db
-
-
-@pytest.fixture
-def unpack(tmp_path):
-    def unpack(campaign, **options):
-        file = exports.export(campaign, "bundle", **options)
-        zipfile.ZipFile(io.BytesIO(b"".join(file.blocks))).extractall(tmp_path / "bundle")
-        return tmp_path / "bundle"
-
-    return unpack
-
-
-@pytest.fixture
-def load(tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
-    import datasets  # Reads those variables when it is imported.
-
-    return lambda folder: datasets.load_dataset(str(folder), cache_dir=tmp_path / "cache")["train"]
 
 
 def stroke(x):
