@@ -70,7 +70,7 @@ def test_a_run_names_its_question(campaign):
     assert name == f"two-tone-labels-auto-run{run.pk}.csv"
     with pytest.raises(InputError, match="about the question tone, not kind"):
         exports.export(campaign, "labels", run=run, question="kind")
-    with pytest.raises(NotFound, match="no question 'mood' here. Use kind, tone"):
+    with pytest.raises(NotFound, match=r"no question 'mood' here\. Use kind, tone"):
         exports.export(campaign, "votes", question="mood")
 
 
