@@ -92,13 +92,10 @@ class Migration(migrations.Migration):
                 verbose_name="failed checks that end the task",
             ),
         ),
-        migrations.AddIndex(
-            model_name="item",
-            index=models.Index(
-                condition=models.Q(("slant__isnull", False)),
-                fields=["campaign", "slant"],
-                name="labelhub_item_slant",
-            ),
+        migrations.AddField(
+            model_name="campaign",
+            name="slants_checksum",
+            field=models.BigIntegerField(default=0, editable=False),
         ),
         migrations.AddField(
             model_name="explanationchunk",

@@ -37,11 +37,13 @@ class Stored:
         self.workers = campaign.workers.exclude(batch__in=staged)
         self.labelled = campaign.runs.filter(kind="labels", state="succeeded")
 
-    def sum_up_workers(self) -> None:
+    def store_checksums(self) -> None:
         own = self.votes.model.objects.filter(worker=OuterRef("pk"))
         own = own.exclude(batch__in=self.campaign.imports.filter(is_published=False).values("pk"))
         sums = Subquery(own.values("worker").annotate(total=OF_VOTES).values("total"))
         self.workers.update(votes_checksum=Coalesce(sums, 0))
+        self.campaign.slants_checksum = self.positions(self.items, "slant")
+        self.campaign.save(update_fields=["slants_checksum"])
 
     def keep_the_result(self) -> None:
         """Each method's newest run was shown, and a refresh kept the parameters of the result."""
@@ -74,7 +76,7 @@ class Stored:
         if run.kind == "diagnostics":
             read["settings"] = [campaign.preferred_label, campaign.has_right_answer]
             read["leanings"] = self.positions(self.workers, "leaning")
-            read["slants"] = self.positions(self.items, "slant")
+            read["slants"] = campaign.slants_checksum
         elif run.kind == "evaluation":
             read["held-out gold"] = if_unchanged("gold_version", lambda: self.gold(held_out=True))
             contents = self.items.filter(~Q(text="") | Q(strokes__isnull=False))
@@ -110,7 +112,7 @@ class Stored:
 def fingerprint_runs(apps: Any, schema_editor: Any) -> None:
     for campaign in apps.get_model("labelhub", "Campaign").objects.all():
         stored = Stored(campaign)
-        stored.sum_up_workers()
+        stored.store_checksums()
         stored.keep_the_result()
         for run in campaign.runs.filter(state="succeeded"):
             run.fingerprint, run.edition = stored.fingerprint(run), 1

@@ -128,6 +128,8 @@ class Campaign(models.Model):
     item_columns = models.JSONField(default=list, blank=True, editable=False)
     item_count = models.PositiveIntegerField(default=0, editable=False)
     join_count = models.PositiveIntegerField(default=0, editable=False)
+    # Of the items' stated slants, which are too many to read for every page.
+    slants_checksum = models.BigIntegerField(default=0, editable=False)
 
     # How the result is computed, if the owner chose otherwise than is recommended.
     chosen_method = models.CharField(max_length=40, blank=True, editable=False)

@@ -67,11 +67,6 @@ class Item(Tallied):
                 condition=Q(gold__isnull=False),
                 name="labelhub_item_gold",
             ),
-            models.Index(
-                fields=["campaign", "slant"],
-                condition=Q(slant__isnull=False),
-                name="labelhub_item_slant",
-            ),
         ]
 
     def __str__(self) -> str:

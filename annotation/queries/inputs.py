@@ -34,13 +34,13 @@ class Inputs:
         campaign = self.campaign
         read: Fingerprint = {"votes": votes_checksum}
         if run.uses_gold:
-            read["gold"] = self._gold["given"]
+            read["gold"] = self._gold
         read["exclusions"] = self.exclusions
         if run.kind == Run.Kind.DIAGNOSTICS:
             read["settings"] = [campaign.preferred_label, campaign.has_right_answer]
             read |= self._stated
         elif run.kind == Run.Kind.EVALUATION:
-            read |= {"held-out gold": self._gold["held_out"], **self._evaluated}
+            read |= self._evaluated
         elif _takes_preferred_label(run):
             read["settings"] = [campaign.preferred_label]
         return read
@@ -60,9 +60,7 @@ class Inputs:
             group = Case(named, default=0, output_field=BigIntegerField())
             return Counter(dict(rows.values_list(group).annotate(total=total)))
 
-        # An import shows its votes first, and brings the workers' checksums up to date afterwards.
-        published = campaign.imports.filter(what=Import.What.VOTES, is_published=True)
-        if published.exclude(state=Import.State.SUCCEEDED).exists():
+        if Import.What.VOTES in self._settling:
             sums = grouped(campaign.votes.all(), "worker", checksum_of_votes())
         else:
             sums = grouped(campaign.workers.all(), "pk", Sum("votes_checksum"))
@@ -72,17 +70,22 @@ class Inputs:
         return sums
 
     @cached_property
-    def _gold(self) -> dict[str, int]:
-        groups = votes.gold_items(self.campaign).values_list("gold_is_held_out")
-        sums = dict(groups.annotate(checksum_of_gold=checksum_of_rows("pk", "gold")))
-        return {"given": sums.get(False, 0), "held_out": sums.get(True, 0)}
+    def _gold(self) -> int:
+        return _checksum_of_gold(self.campaign, is_held_out=False)
 
     @cached_property
     def _stated(self) -> Fingerprint:
-        return {
-            "leanings": _checksum_of_positions(self.campaign.workers.all(), "leaning"),
-            "slants": _checksum_of_positions(self.campaign.items.all(), "slant"),
-        }
+        campaign = self.campaign
+        is_behind = Import.What.ITEMS in self._settling
+        slants = checksum_of_slants(campaign) if is_behind else campaign.slants_checksum
+        leanings = _checksum_of_positions(campaign.workers.all(), "leaning")
+        return {"leanings": leanings, "slants": slants}
+
+    @cached_property
+    def _settling(self) -> set[str]:
+        """An import shows its rows first, and brings the stored checksums up to date afterwards."""
+        published = self.campaign.imports.filter(is_published=True)
+        return set(published.exclude(state=Import.State.SUCCEEDED).values_list("what", flat=True))
 
     @cached_property
     def _evaluated(self) -> Fingerprint:
@@ -90,7 +93,17 @@ class Inputs:
         with_content = self.campaign.items.filter(~Q(text="") | Q(strokes__isnull=False))
         contents = with_content.aggregate(count=Count("pk"), versions=Sum("version", default=0))
         runs = [run.pk for run in self.campaign.runs.one_for_each_method()]
-        return {"items": list(contents.values()), "runs": runs}
+        held_out = _checksum_of_gold(self.campaign, is_held_out=True)
+        return {"held-out gold": held_out, "items": list(contents.values()), "runs": runs}
+
+
+def checksum_of_slants(campaign: Campaign) -> int:
+    return _checksum_of_positions(campaign.items.all(), "slant")
+
+
+def _checksum_of_gold(campaign: Campaign, *, is_held_out: bool) -> int:
+    items = votes.gold_items(campaign).filter(gold_is_held_out=is_held_out)
+    return items.aggregate(total=checksum_of_rows("pk", "gold"))["total"]
 
 
 def _takes_preferred_label(run: Run) -> bool:

@@ -100,7 +100,7 @@ def described(table: pd.DataFrame, items: Collection[int] | None = None) -> pd.D
 def labels_by_run(runs: Collection[Run], items: Collection[int]) -> dict[int, pd.DataFrame]:
     """Return the `described` rows of a few items in several runs, by run id."""
     stored = _columns_of(runs, *_UNSEEN, "second_probability")
-    return {pk: described(table, items) for pk, table in stored.items()}
+    return {pk: described(table[table.index.isin(items)], items) for pk, table in stored.items()}
 
 
 def other_methods(campaign: Campaign, run: Run | None) -> list[Run]:

@@ -94,6 +94,8 @@ def _delete_item(campaign: Campaign, item: Item) -> None:
     item.delete()
     tallies.recount(Worker, voters)
     tallies.add(campaign, item_count=-1)
+    if item.slant is not None:
+        tallies.recount_slants(campaign)
 
 
 def _forget_uploads(campaign: Campaign) -> None:

@@ -8,6 +8,7 @@ from django.db.models.functions import Coalesce
 
 from annotation.models import Campaign, Import, Item, Vote, Worker
 from annotation.models.checksum import checksum_of_votes
+from annotation.queries.inputs import checksum_of_slants
 from annotation.queries.sql import execute
 
 
@@ -28,6 +29,12 @@ def recount(model: type[Item] | type[Worker], ids: Sequence[int]) -> None:
         own = Vote.objects.filter(worker=OuterRef("pk")).values("worker")
         total = Subquery(own.annotate(total=checksum_of_votes()).values("total"))
         Worker.with_staged.filter(pk__in=ids).update(votes_checksum=Coalesce(total, 0))
+
+
+def recount_slants(campaign: Campaign) -> None:
+    """Bring a locked campaign's checksum up to date, after a slant has come, changed or gone."""
+    campaign.slants_checksum = checksum_of_slants(campaign)
+    campaign.save(update_fields=["slants_checksum"])
 
 
 def add(campaign: Campaign, **amounts: int) -> None:

@@ -75,7 +75,9 @@ def interval(value: Any, low: Any, high: Any, least: float = 0) -> dict[str, Any
 
 @register.filter
 def confidence(probability: float) -> str:
-    """A probability that is never rounded up to certainty."""
+    """A probability that is never rounded to certainty."""
+    if 0 < probability < 0.01:
+        return "<1%"
     return ">99%" if 0.99 < probability < 1 else percent(probability)
 
 

@@ -174,6 +174,9 @@ def _settle(attempt: Attempt[Import], plan: Plan) -> None:
         for batch in bulk.batches(ids.sort_values("id"), _SETTLED_ROWS * 2):
             with _step(attempt) as campaign:
                 _give_targets(campaign, job, batch["id"])
+    if is_retry or "slant" in plan.new_items or "slant" in plan.item_changes:
+        with _step(attempt) as campaign:
+            tallies.recount_slants(campaign)
 
 
 def _recount(attempt: Attempt[Import], votes: pd.DataFrame) -> None:

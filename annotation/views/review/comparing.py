@@ -26,7 +26,8 @@ def compare(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
         after = by_method[before.method] if by_method[before.method] != before else None
     if (after := after or result) is None:
         return page(request, "annotation/review/compare.html", freshness=freshness(campaign, None))
-    before = before or by_method.get("majority", after)
+    usual = [by_method.get("majority"), result, *by_method.values()]
+    before = before or next((run for run in usual if run and run != after), after)
     offered = {*campaign.runs.labelled()[:RUNS_OFFERED], *by_method.values(), before, after}
     return page(
         request,

@@ -22,6 +22,8 @@ class Freshness:
     old: list[Run]
     # A later run that did the same as `run`, and is up to date.
     successor: Run | None
+    # For asking about further runs without reading the campaign again.
+    inputs: Inputs
 
     @property
     def to_refresh(self) -> list[Run]:
@@ -63,6 +65,7 @@ def freshness(campaign: Campaign, run: Run | None, beside: Iterable[Run | None] 
         changed=list(dict.fromkeys(name for names in changes.values() for name in names)),
         old=[one for one in shown if one.is_of_earlier_edition],
         successor=newest if has_caught_up else None,
+        inputs=inputs,
     )
 
 

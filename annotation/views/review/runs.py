@@ -15,7 +15,6 @@ from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Campaign, Job, Run
 from annotation.queries import results
 from annotation.queries.access import Role
-from annotation.queries.inputs import Inputs
 from annotation.services import jobs, runs
 from annotation.templatetags.labelhub_review import run_name
 from annotation.views.base import CampaignRequest, back, campaign_page, page
@@ -55,14 +54,14 @@ class RunForm(forms.Form):
 def run_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
     active = list(campaign.runs.filter(state__in=Job.ACTIVE))
     shown = common.page_of(request, campaign.runs.defer("excluded_workers"))
-    inputs, result = Inputs(campaign), results.result(campaign)
     diagnostics = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
+    fresh = freshness(campaign, results.result(campaign), [diagnostics])
     return page(
         request,
         "annotation/review/runs.html",
         page=shown,
-        rows=[(run, inputs.stale_because(run)) for run in shown],
-        freshness=freshness(campaign, result, [diagnostics]),
+        rows=[(run, fresh.inputs.stale_because(run)) for run in shown],
+        freshness=fresh,
         is_working=bool(active),
         waiting_reason=why_waiting(active),
         methods=aggregation.METHODS.values(),

@@ -212,7 +212,7 @@ def test_a_failing_signal_receiver_costs_no_vote(django_capture_on_commit_callba
 def test_a_vote_takes_the_same_few_queries_in_any_campaign(items, django_assert_num_queries):
     voter = Voter(opened(items))
     # Two of these are the test's own savepoint.
-    with django_assert_num_queries(13 if connection.vendor == "sqlite" else 14):
+    with django_assert_num_queries(12 if connection.vendor == "sqlite" else 13):
         voter.answer()
 
 

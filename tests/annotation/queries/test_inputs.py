@@ -4,7 +4,7 @@ import pytest
 
 from annotation.queries import results
 from annotation.queries.inputs import Inputs
-from annotation.services import campaigns, curation, runs, studio, tallies
+from annotation.services import campaigns, curation, removal, runs, studio, tallies
 from tests.support import factories, review
 from tests.support.factories import Voter, finish_jobs, import_rows, import_votes
 from tests.support.review import item, worker
@@ -66,6 +66,11 @@ def test_gold_counts_unless_it_is_held_out(campaign, stale):
 
 def test_stated_sides_count_for_the_diagnostics_alone(campaign, stale):
     import_rows(campaign, "items", [{"task": "new", "text": "New"}])
+    assert stale() == {}
+
+    import_rows(campaign, "items", [{"task": "new", "slant": 0}])
+    assert stale() == {"diagnostics": ["slants"]}
+    removal.delete_item(item(campaign, "new"))
     assert stale() == {}
 
     import_rows(campaign, "workers", [{"worker": "ann", "leaning": 0}])

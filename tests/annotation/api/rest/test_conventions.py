@@ -73,7 +73,7 @@ def test_queries_do_not_grow_with_the_rows(api):
 
     # One for the token, one for the campaign, and the rest for the page.
     expected = dict.fromkeys(["items", "workers", "exclusions", "imports", "pay"], 3)
-    expected |= {"collaborators": 3, "invitations": 3, "votes": 4, "runs": 11, "labels": 10}
+    expected |= {"collaborators": 3, "invitations": 3, "votes": 4, "runs": 10, "labels": 10}
     expected |= {f"runs/{run}/workers": 5}
     assert {name: queries(f"campaigns/study/{name}/") for name in expected} == expected
     assert [queries("campaigns/"), queries("tokens/")] == [2, 2]

@@ -112,7 +112,10 @@ def test_an_exclusion_is_previewed_made_replaced_and_undone(api):
     made = api.post(STUDY + "exclusions/", {"workers": honest, "reason": "Test"}, 201)["exclusions"]
     assert [row["is_excluded"] for row in api.every(STUDY + "workers/")] == [1, 1, 0, 0]
     assert api.get(STUDY + "labels/")["run"]["stale_because"] == ["exclusions"]
-    api.get(STUDY + "export/", status=409)
+    for what in ("labels", "workers"):
+        path = f"{STUDY}export/?what={what}"
+        api.get(path, status=409)
+        assert b",true," in api.send("get", path + "&stale=true").getvalue()
     factories.finish_jobs()
     assert labels(api, "")["t2"] == "Factual"
 

@@ -149,3 +149,11 @@ def test_both_sides_of_a_preview_rest_on_the_same_votes(pilot, owner_client):
     again = owner_client.post(url(pilot, "start-what-if"), {"like": response.context["run"].pk})
     factories.finish_jobs()
     assert owner_client.get(again.url).context["change"].before.votes == 36
+
+
+def test_the_majority_is_not_compared_with_itself(pilot, owner_client):
+    majority = results.labels_run(pilot, "majority")
+
+    response = owner_client.get(url(pilot, "compare"), {"after": majority.pk})
+
+    assert response.context["before"] == results.result(pilot)
