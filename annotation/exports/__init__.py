@@ -9,7 +9,7 @@ from annotation.errors import Conflict, InputError
 from annotation.exports import bundle
 from annotation.exports.labels import label_rows
 from annotation.exports.votes import vote_rows
-from annotation.exports.workers import describing_run, worker_table
+from annotation.exports.workers import describing_run, worker_rows
 from annotation.models import Campaign, Question, Run
 from annotation.queries import results
 
@@ -62,7 +62,7 @@ def export(
     if source and what == "labels":
         table = label_rows(asked, source)
     elif what == "workers":
-        table = worker_table(asked, source, identify=identify)
+        table = worker_rows(asked, source, identify=identify)
     else:
         table = vote_rows(asked, identify=identify)
     blocks = stream_table(table, format)

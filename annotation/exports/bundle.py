@@ -16,7 +16,7 @@ from annotation.errors import Conflict
 from annotation.exports import card, columns
 from annotation.exports.labels import IMAGE_COLUMNS, image_paths, label_rows
 from annotation.exports.votes import left_out, vote_rows
-from annotation.exports.workers import describing_run, worker_table
+from annotation.exports.workers import describing_run, worker_rows
 from annotation.models import Campaign, Question, Run, SketchVersion
 from annotation.queries import results, sql
 
@@ -62,7 +62,7 @@ def _fill(archive: ZipFile, question: Question, run: Run, identify: bool) -> Non
     describing = describing_run(question)
     if describing and results.stale_because(question, describing):
         describing = None
-    _add_table(archive, "workers.csv", worker_table(question, describing, identify=identify))
+    _add_table(archive, "workers.csv", worker_rows(question, describing, identify=identify))
     if campaign.is_studio:
         _add_table(archive, "sketch_versions.jsonl", _seen_sketches(campaign))
     for name, path in images.items():

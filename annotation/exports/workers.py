@@ -6,40 +6,38 @@ import pandas as pd
 from django.db.models import FilteredRelation, Q
 
 from annotation.exports import columns
-from annotation.models import Campaign, Run
+from annotation.models import Question, Run
 from annotation.queries import results, sql
-from annotation.queries.workers import rates
+from annotation.queries.workers import worker_table
 
-_FIELDS = [
-    *("id", "pseudonym", "first_votes", "second_votes", "abstentions", "outcome"),
-    *("check_results", "standing__reason"),
-]
+_FIELDS = ["id", "pseudonym", "outcome", "check_results", "standing__reason"]
 _PERSONAL_FIELDS = ["outside_id", "source", "leaning", "survey", "platform_data", "attributes"]
 
 
-def describing_run(campaign: Campaign) -> Run | None:
+def describing_run(question: Question) -> Run | None:
     """The run behind the table when no method is asked for."""
-    diagnostics = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
-    return diagnostics or results.runs_by_method(campaign).get("confirmation-bias")
+    diagnostics = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
+    return diagnostics or results.runs_by_method(question).get("confirmation-bias")
 
 
-def worker_table(campaign: Campaign, run: Run | None, *, identify: bool) -> Iterator[pd.DataFrame]:
+def worker_rows(question: Question, run: Run | None, *, identify: bool) -> Iterator[pd.DataFrame]:
+    campaign = question.campaign
     standing = FilteredRelation("exclusions", condition=Q(exclusions__undone_at=None))
     rows = campaign.workers.annotate(standing=standing).order_by("pk")
     workers = sql.frame(rows, _FIELDS + _PERSONAL_FIELDS * identify).set_index("id")
-    table = _behaviour(campaign, workers)
+    table = _behaviour(question, workers)
     if run:
-        table = table.join(_learned(campaign, run).drop(columns=table.columns, errors="ignore"))
+        table = table.join(_learned(question, run).drop(columns=table.columns, errors="ignore"))
     else:
         table["confirmation_bias"] = float("nan")
-    table["stale"] = bool(run and results.stale_because(campaign, run))
+    table["stale"] = bool(run and results.stale_because(question, run))
     table["run"] = pd.Series(run.pk if run else None, table.index, "Int64")
     table = columns.marked(campaign, table)
     yield _with_identities(table, workers) if identify else table
 
 
-def _behaviour(campaign: Campaign, workers: pd.DataFrame) -> pd.DataFrame:
-    voting = rates(workers)
+def _behaviour(question: Question, workers: pd.DataFrame) -> pd.DataFrame:
+    voting = worker_table(question).reindex(workers.index)
     attention = [
         [check["passed"] for check in checks.values() if check["kind"] == "attention"]
         for checks in columns.parsed(workers["check_results"])
@@ -48,11 +46,11 @@ def _behaviour(campaign: Campaign, workers: pd.DataFrame) -> pd.DataFrame:
         {
             "worker": workers["pseudonym"].astype("str"),
             "votes": voting["votes"],
-            "abstentions": workers["abstentions"].astype("int64"),
-            f"rate_{campaign.first_label}": voting["first_rate"],
-            f"rate_{campaign.second_label}": voting["second_rate"],
-            f"dla_weight_{campaign.first_label}": voting["dla_first_weight"],
-            f"dla_weight_{campaign.second_label}": voting["dla_second_weight"],
+            "abstentions": voting["abstentions"],
+            f"rate_{question.labels[0]}": voting["first_rate"],
+            f"rate_{question.labels[1]}": voting["second_rate"],
+            f"dla_weight_{question.labels[0]}": voting["dla_first_weight"],
+            f"dla_weight_{question.labels[1]}": voting["dla_second_weight"],
             "attention_checks": [len(passed) for passed in attention],
             "attention_checks_failed": [passed.count(False) for passed in attention],
             "outcome": workers["outcome"].astype("str"),
@@ -61,11 +59,8 @@ def _behaviour(campaign: Campaign, workers: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _learned(campaign: Campaign, run: Run) -> pd.DataFrame:
-    weights = {
-        "first_weight": f"weight_{campaign.first_label}",
-        "second_weight": f"weight_{campaign.second_label}",
-    }
+def _learned(question: Question, run: Run) -> pd.DataFrame:
+    weights = {f"weight_{code}": f"weight_{label}" for code, label in enumerate(question.labels)}
     learned = results.worker_results(run).rename(columns=weights)
     return learned.assign(method=run.method) if run.method else learned
 

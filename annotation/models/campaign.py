@@ -133,6 +133,8 @@ class Campaign(models.Model):
     item_columns = models.JSONField(default=list, blank=True, editable=False)
     item_count = models.PositiveIntegerField(default=0, editable=False)
     join_count = models.PositiveIntegerField(default=0, editable=False)
+    # Of the items' stated slants, which are too many to read for every page.
+    slants_checksum = models.BigIntegerField(default=0, editable=False)
 
     class Meta:
         ordering = ["-id"]

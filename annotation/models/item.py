@@ -68,11 +68,6 @@ class Item(Tallied):
                 condition=Q(claimed__lt=F("target")),
                 name="labelhub_item_wanted",
             ),
-            models.Index(
-                fields=["campaign", "slant"],
-                condition=Q(slant__isnull=False),
-                name="labelhub_item_slant",
-            ),
         ]
 
     def __str__(self) -> str:

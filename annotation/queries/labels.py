@@ -130,7 +130,8 @@ def outcomes(table: pd.DataFrame) -> dict[int, dict[str, Any]]:
 
 def labels_by_run(runs: Collection[Run], items: Collection[int]) -> dict[int, pd.DataFrame]:
     """Return the `described` rows of a few items in several runs, by run id."""
-    return {pk: described(table, items) for pk, table in _item_results(runs).items()}
+    stored = _item_results(runs)
+    return {pk: described(table[table.index.isin(items)], items) for pk, table in stored.items()}
 
 
 def other_methods(question: Question, run: Run | None) -> list[Run]:

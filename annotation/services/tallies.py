@@ -8,6 +8,7 @@ from django.db.models.functions import Coalesce
 
 from annotation.models import AnswerCount, Campaign, Import, Item, Vote, Worker
 from annotation.models.checksum import checksum_of_votes
+from annotation.queries.inputs import checksum_of_slants
 from annotation.queries.sql import execute
 
 
@@ -38,6 +39,12 @@ def _recount_answers(workers: Sequence[int]) -> None:
     )
     AnswerCount.objects.filter(worker__in=workers).delete()
     AnswerCount.objects.bulk_create(AnswerCount(None, *group) for group in groups)
+
+
+def recount_slants(campaign: Campaign) -> None:
+    """Bring a locked campaign's checksum up to date, after a slant has come, changed or gone."""
+    campaign.slants_checksum = checksum_of_slants(campaign)
+    campaign.save(update_fields=["slants_checksum"])
 
 
 def add(campaign: Campaign, **amounts: int) -> None:

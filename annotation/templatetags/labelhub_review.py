@@ -147,7 +147,9 @@ register.filter(votes.has_votes)
 
 @register.filter
 def confidence(probability: float) -> str:
-    """A probability that is never rounded up to certainty."""
+    """A probability that is never rounded to certainty."""
+    if 0 < probability < 0.01:
+        return "<1%"
     return ">99%" if 0.99 < probability < 1 else percent(probability)
 
 

@@ -27,7 +27,7 @@ def fill():
 
     owner = factories.user("owner")
     study, _ = furnish(owner)
-    curation.set_gold(study.items.get(task="t1"), "Factual")
+    curation.set_gold(study.asked[0], study.items.get(task="t1"), "Factual")
     campaigns.close(study)
 
     studio = factories.opened(0, slug="studio", template="sketch-inspiration", owner=owner)

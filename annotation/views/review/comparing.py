@@ -33,7 +33,8 @@ def compare(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
             question=question,
             freshness=freshness(question, None),
         )
-    before = before or by_method.get(methods.BASELINE, after)
+    usual = [by_method.get(methods.BASELINE), result, *by_method.values()]
+    before = before or next((run for run in usual if run and run != after), after)
     offered = {*question.runs.labelled()[:RUNS_OFFERED], *by_method.values(), before, after}
     return page(
         request,

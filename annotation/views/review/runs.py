@@ -15,7 +15,6 @@ from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Campaign, Job, Question, Run
 from annotation.queries import methods, results, votes
 from annotation.queries.access import Role
-from annotation.queries.inputs import Inputs
 from annotation.services import jobs, runs
 from annotation.templatetags.labelhub_review import run_name
 from annotation.views.base import CampaignRequest, back, campaign_page, page
@@ -57,16 +56,16 @@ def run_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
     question = common.question_of(request)
     active = list(question.runs.filter(state__in=Job.ACTIVE))
     shown = common.page_of(request, question.runs.defer("excluded_workers"))
-    inputs, result = Inputs(question), results.result(question)
     diagnostics = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
+    fresh = freshness(question, results.result(question), [diagnostics])
     offered = methods.offered(question)
     return page(
         request,
         "annotation/review/runs.html",
         question=question,
         page=shown,
-        rows=[(run, inputs.stale_because(run)) for run in shown],
-        freshness=freshness(question, result, [diagnostics]),
+        rows=[(run, fresh.inputs.stale_because(run)) for run in shown],
+        freshness=fresh,
         is_working=bool(active),
         waiting_reason=why_waiting(active),
         methods=offered.values(),

@@ -26,7 +26,7 @@ def stroke(x):
 )
 def test_the_cards_command_reproduces_the_labels(method, parameters, unpack, owner, monkeypatch):
     first, second = "-Yes, it's so", "skip"
-    campaign = factories.draft(0, first_label=first, second_label=second, preferred_label=second)
+    campaign = factories.draft(0, labels=[first, second], preferred_label=second)
     crowd = simulate(items=30, workers=9, votes_per_item=4, labels=(first, second))
     votes = crowd.votes.astype(object)
     votes.loc[::11, "label"] = None
@@ -35,7 +35,7 @@ def test_the_cards_command_reproduces_the_labels(method, parameters, unpack, own
     factories.import_rows(campaign, "gold", gold[:3])
     factories.import_rows(campaign, "gold", gold[3:9], hold_out=True)
     curation.exclude(campaign, list(campaign.workers.values_list("pk", flat=True)[:2]), "?", owner)
-    runs.start(campaign, method, parameters)
+    runs.start(campaign.asked[0], method, parameters)
     factories.finish_jobs()
 
     monkeypatch.chdir(folder := unpack(campaign, method=method))
@@ -56,7 +56,7 @@ def test_datasets_loads_the_images(unpack, load, tmp_path):
     campaign = factories.draft(1)
     importing.import_now(campaign, "items", images)
     factories.import_votes(campaign, [("red.png", "ann", "Factual"), ("t0", "ann", "Opinion")])
-    runs.start(campaign, "majority")
+    runs.start(campaign.asked[0], "majority")
     factories.finish_jobs()
 
     folder = unpack(campaign, method="majority")

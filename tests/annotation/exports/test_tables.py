@@ -46,7 +46,7 @@ def test_labels_give_each_item_its_label_counts_and_status():
     campaign = factories.draft(5)
     factories.import_rows(campaign, "gold", [{"task": "t2", "label": "Opinion"}])
     factories.import_votes(campaign, VOTES)
-    run = runs.start(campaign, "majority").pk
+    run = runs.start(campaign.asked[0], "majority").pk
     factories.finish_jobs()
 
     assert content(campaign, "labels", method="majority").decode().splitlines() == [
@@ -170,7 +170,7 @@ def test_workers_have_rates_and_dla_weights_before_any_results(table):
 
 def test_workers_have_diagnostics_or_one_methods_findings(table):
     campaign = factories.closed(VOTES)
-    fitted = results.worker_results(results.labels_run(campaign, "confirmation-bias"))
+    fitted = results.worker_results(results.labels_run(campaign.asked[0], "confirmation-bias"))
 
     by_em = table(campaign, "workers", method="confirmation-bias")
     by_dla = table(campaign, "workers", method="dla")
@@ -222,7 +222,7 @@ def test_an_undone_exclusion_leaves_one_row_that_is_not_excluded(table, owner):
 
 def test_stale_labels_are_refused_unless_their_run_is_named(table):
     campaign = factories.closed(VOTES, slug="pilot")
-    run = results.labels_run(campaign)
+    run = results.labels_run(campaign.asked[0])
     campaigns.open(campaign)
     factories.import_votes(campaign, [("t1", "cyd", "Opinion")])
 
@@ -260,7 +260,7 @@ def test_refusals_come_before_the_first_byte():
         exports.export(campaign, "pay")
     with pytest.raises(NotFound, match="no results for 'glad'"):
         exports.export(campaign, "labels", method="glad")
-    for run in (results.labels_run(other), campaign.runs.get(kind="diagnostics")):
+    for run in (results.labels_run(other.asked[0]), campaign.runs.get(kind="diagnostics")):
         with pytest.raises(InputError, match="no labels to export"):
             exports.export(campaign, "labels", run=run)
 

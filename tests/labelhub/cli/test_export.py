@@ -49,7 +49,7 @@ def test_a_method_that_has_not_run_on_a_closed_campaign_is_computed():
 
 def test_stale_labels_are_computed_again_unless_their_run_is_named():
     campaign = factories.closed(VOTES)
-    old = results.labels_run(campaign, "majority")
+    old = results.labels_run(campaign.asked[0], "majority")
     campaigns.open(campaign)
     factories.import_votes(campaign, [("t0", "bob", "Opinion"), ("t0", "cyd", "Opinion")])
 
