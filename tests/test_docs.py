@@ -15,7 +15,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from annotation.api.rest.routes import CAMPAIGN, ROUTES
+from annotation.api.rest.router import CAMPAIGN, router
 from tests.support import docs, servers
 
 
@@ -90,7 +90,7 @@ def test_relative_links_lead_somewhere(page):
 def test_the_rest_guide_lists_every_address():
     guide = (docs.CHECKOUT / "docs" / "rest-api.md").read_text(encoding="utf-8")
     addresses = [
-        (route.removeprefix(CAMPAIGN) or "campaigns/SLUG/").replace("<int:pk>", "ID")
-        for route in ROUTES
+        (route.removeprefix(f"{CAMPAIGN}/") or "campaigns/SLUG/").replace("<int:pk>", "ID")
+        for route in (str(url.pattern) for url in router.urls)
     ]
     assert [address for address in addresses if f"`{address}`" not in guide] == []

@@ -1,8 +1,7 @@
 from django.urls import path, re_path
 
 from annotation.api.rest import docs
-from annotation.api.rest.operations import Endpoint
-from annotation.api.rest.routes import ROUTES
+from annotation.api.rest.router import router
 from annotation.views import tokens
 
 BASE = "api/v1/"
@@ -10,10 +9,8 @@ BASE = "api/v1/"
 urlpatterns = [
     path("tokens/", tokens.token_list, name="tokens"),
     path("tokens/<int:pk>/revoke/", tokens.revoke_token, name="revoke-token"),
-    *(
-        path(BASE + route, Endpoint.of(**operations).as_view(), name=f"api-{name}")
-        for route, (name, operations) in ROUTES.items()
-    ),
+    # Not through `include`, which would hide these views from the loop in `annotation.urls`.
+    *(path(BASE + str(url.pattern), url.callback, name=url.name) for url in router.urls),
     path(BASE + "schema/", docs.Schema.as_view(), name="api-schema"),
     path(BASE + "docs/", docs.reference, name="api-docs"),
     *(

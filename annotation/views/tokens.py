@@ -31,7 +31,7 @@ def token_list(request: HttpRequest) -> HttpResponse:
         "form": form,
         "secret": secret,
         "own_tokens": user.labelhub_tokens.all(),
-        "campaigns_url": public_url(reverse("annotation:api-campaigns")),
+        "campaigns_url": public_url(reverse("annotation:api-campaign-list")),
     }
     return render(request, "annotation/tokens.html", context)
 

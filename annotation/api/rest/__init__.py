@@ -1,1 +1,1 @@
-"""The REST API for campaign owners. `routes` lists every operation."""
+"""The REST API for campaign owners. `router` lists every address."""

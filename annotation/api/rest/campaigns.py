@@ -4,10 +4,14 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 
-from annotation.api.rest.operations import Call, operation
-from annotation.api.rest.paging import Page, Paging, page, page_of
-from annotation.api.rest.shapes import ModelShape, Shape
+from annotation.api.rest.openapi import extend_schema
+from annotation.api.rest.pagination import NewestFirst, Paging
+from annotation.api.rest.serializers import StrictModelSerializer, StrictSerializer
+from annotation.api.rest.viewsets import ROLES, ViewSet
 from annotation.models import Campaign
 from annotation.platforms import PLATFORMS
 from annotation.queries import progress, results
@@ -30,14 +34,14 @@ JOURNEY = [
 ]
 
 
-class Check(Shape):
+class Check(StrictSerializer):
     id = serializers.CharField(max_length=40)
     text = serializers.CharField()
     label = serializers.CharField(help_text="The right answer.")  # type: ignore[assignment]
     feedback = serializers.CharField(required=False, allow_blank=True)
 
 
-class SurveyQuestion(Shape):
+class SurveyQuestion(StrictSerializer):
     id = serializers.CharField(max_length=40)
     text = serializers.CharField()
     kind = serializers.ChoiceField(["choice", "stance", "text"])
@@ -45,7 +49,7 @@ class SurveyQuestion(Shape):
     required = serializers.BooleanField()  # type: ignore[assignment]
 
 
-class Settings(ModelShape):
+class Settings(StrictModelSerializer):
     labels = serializers.ListField(
         child=serializers.CharField(max_length=100), min_length=2, max_length=2
     )
@@ -78,7 +82,7 @@ class NewCampaign(Settings):
         return fields
 
 
-class CampaignSummary(ModelShape):
+class CampaignSummary(StrictModelSerializer):
     labels = serializers.ListField(child=serializers.CharField())
 
     class Meta:
@@ -120,14 +124,14 @@ class CampaignSerializer(Settings):
         return run.pk if run else None
 
 
-class StepCount(Shape):
+class StepCount(StrictSerializer):
     step = serializers.CharField()
     reached = serializers.IntegerField()
     unfinished = serializers.IntegerField()
     turned_away = serializers.IntegerField()
 
 
-class Progress(Shape):
+class Progress(StrictSerializer):
     """Live counts, excluded workers' votes among them. Abstentions are not counted as votes."""
 
     state = serializers.ChoiceField(Campaign.State.values)
@@ -147,88 +151,96 @@ class Progress(Shape):
     drop_off = StepCount(many=True)
 
 
-class ExtraVotes(Shape):
+class ExtraVotes(StrictSerializer):
     extra_votes = serializers.IntegerField(min_value=1, max_value=1000)
 
 
-class VotesAskedFor(Shape):
+class VotesAskedFor(StrictSerializer):
     votes = serializers.IntegerField()
 
 
-class ItemsReopened(Shape):
+class ItemsReopened(StrictSerializer):
     items = serializers.IntegerField()
 
 
-@operation(query=Paging, returns=page_of(CampaignSummary))
-def list_campaigns(call: Call) -> Page:
-    """List the campaigns that you have a role in, newest first."""
-    return page(call, visible_campaigns(call.user), newest_first=True)
+class Campaigns(ViewSet):
+    lookup_field = lookup_value_converter = "slug"
+    serializer_class = CampaignSerializer
+    pagination_class = NewestFirst
+    query_serializers = {"list": Paging}
+    roles = ROLES | {"DELETE": Role.OWNER}
 
+    def get_serializer_class(self) -> Any:
+        return CampaignSummary if self.action == "list" else self.serializer_class
 
-@operation(body=NewCampaign, returns=CampaignSerializer, status=201)
-def create_campaign(call: Call) -> Campaign:
-    """Create a draft that you own."""
-    with _model_fields(call.body) as settings:
-        return campaigns.create(owner=call.user, **settings)
+    @extend_schema("list_campaigns")
+    def list(self, request: Request) -> Response:
+        """List the campaigns that you have a role in, newest first."""
+        return self.reply_with_page(visible_campaigns(request.user))
 
+    @extend_schema("create_campaign", request=NewCampaign)
+    def create(self, request: Request) -> Response:
+        """Create a draft that you own."""
+        with _model_fields(self.body(NewCampaign)) as settings:
+            return self.reply(campaigns.create(owner=request.user, **settings), 201)
 
-@operation(Role.VIEWER, returns=CampaignSerializer)
-def get_campaign(call: Call) -> Campaign:
-    """Read a campaign's settings and state."""
-    return call.campaign
+    @extend_schema("get_campaign")
+    def retrieve(self, request: Request, **path: Any) -> Response:
+        """Read a campaign's settings and state."""
+        return self.reply(self.campaign)
 
+    @extend_schema("update_campaign", request=Settings)
+    def partial_update(self, request: Request, **path: Any) -> Response:
+        """Change some settings. A list or an object is replaced whole."""
+        with _model_fields(self.body(Settings)) as changes:
+            return self.reply(campaigns.update(self.campaign, **changes))
 
-@operation(Role.EDITOR, body=Settings, returns=CampaignSerializer)
-def update_campaign(call: Call) -> Campaign:
-    """Change some settings. A list or an object is replaced whole."""
-    with _model_fields(call.body) as changes:
-        return campaigns.update(call.campaign, **changes)
+    @extend_schema("delete_campaign")
+    def destroy(self, request: Request, **path: Any) -> Response:
+        """Delete a campaign with its items, votes, results and files."""
+        removal.delete_campaign(self.campaign)
+        return Response(status=204)
 
+    @extend_schema("open_campaign")
+    @action(["POST"], detail=True)
+    def open(self, request: Request, **path: Any) -> Response:
+        """Let workers in."""
+        campaigns.open(self.campaign)
+        return self.reply(self.campaign)
 
-@operation(Role.OWNER)
-def delete_campaign(call: Call) -> None:
-    """Delete a campaign with its items, votes, results and files."""
-    removal.delete_campaign(call.campaign)
+    @extend_schema("pause_campaign")
+    @action(["POST"], detail=True)
+    def pause(self, request: Request, **path: Any) -> Response:
+        """Hand out no more items."""
+        campaigns.pause(self.campaign)
+        return self.reply(self.campaign)
 
+    @extend_schema("close_campaign")
+    @action(["POST"], detail=True)
+    def close(self, request: Request, **path: Any) -> Response:
+        """Freeze the votes and queue the standard runs."""
+        campaigns.close(self.campaign)
+        return self.reply(self.campaign)
 
-@operation(Role.EDITOR, returns=CampaignSerializer)
-def open_campaign(call: Call) -> Campaign:
-    """Let workers in."""
-    campaigns.open(call.campaign)
-    return call.campaign
+    @extend_schema("get_progress")
+    @action(detail=True, serializer_class=Progress)
+    def progress(self, request: Request, **path: Any) -> Response:
+        """See how far collection is, how fast it goes, and where workers drop out."""
+        beside = {"state": self.campaign.state, "drop_off": progress.drop_off(self.campaign)}
+        return self.reply(vars(progress.progress(self.campaign)) | beside)
 
+    @extend_schema("replace_votes")
+    @action(["POST"], detail=True, url_path="replace-votes", serializer_class=VotesAskedFor)
+    def replace_votes(self, request: Request, **path: Any) -> Response:
+        """Reopen to collect one new vote for each excluded one."""
+        return self.reply({"votes": curation.replace_excluded_votes(self.campaign)})
 
-@operation(Role.EDITOR, returns=CampaignSerializer)
-def pause_campaign(call: Call) -> Campaign:
-    """Hand out no more items."""
-    campaigns.pause(call.campaign)
-    return call.campaign
-
-
-@operation(Role.EDITOR, returns=CampaignSerializer)
-def close_campaign(call: Call) -> Campaign:
-    """Freeze the votes and queue the standard runs."""
-    campaigns.close(call.campaign)
-    return call.campaign
-
-
-@operation(Role.VIEWER, returns=Progress)
-def get_progress(call: Call) -> dict[str, Any]:
-    """See how far collection is, how fast it goes, and where workers drop out."""
-    beside = {"state": call.campaign.state, "drop_off": progress.drop_off(call.campaign)}
-    return vars(progress.progress(call.campaign)) | beside
-
-
-@operation(Role.EDITOR, returns=VotesAskedFor)
-def replace_votes(call: Call) -> dict[str, int]:
-    """Reopen to collect one new vote for each excluded one."""
-    return {"votes": curation.replace_excluded_votes(call.campaign)}
-
-
-@operation(Role.EDITOR, body=ExtraVotes, returns=ItemsReopened)
-def collect_more(call: Call) -> dict[str, int]:
-    """Reopen to collect more votes on tied and uncertain items."""
-    return {"items": curation.collect_more_on_uncertain(call.campaign, **call.body)}
+    @extend_schema("collect_more", request=ExtraVotes)
+    @action(["POST"], detail=True, url_path="collect-more", serializer_class=ItemsReopened)
+    def collect_more(self, request: Request, **path: Any) -> Response:
+        """Reopen to collect more votes on tied and uncertain items."""
+        reopened = curation.collect_more_on_uncertain(self.campaign, **self.body(ExtraVotes))
+        return self.reply({"items": reopened})
 
 
 @contextmanager

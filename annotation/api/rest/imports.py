@@ -3,13 +3,19 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from django.db.models import QuerySet
 from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from aggregation.files.layouts import LAYOUTS
-from annotation.api.rest.jobs import JobShape
-from annotation.api.rest.operations import Call, operation
-from annotation.api.rest.paging import Page, Paging, page, page_of
-from annotation.api.rest.shapes import Shape, records
+from annotation.api.rest.jobs import JobSerializer
+from annotation.api.rest.openapi import extend_schema
+from annotation.api.rest.pagination import NewestFirst, Paging
+from annotation.api.rest.serializers import StrictSerializer, records
+from annotation.api.rest.viewsets import ROLES, ViewSet
 from annotation.models import Campaign, Import
 from annotation.queries.access import Role
 from annotation.services import importing, jobs
@@ -17,7 +23,7 @@ from annotation.services import importing, jobs
 PREVIEW_ROWS = 10
 
 
-class ImportSummary(Shape):
+class ImportSummary(StrictSerializer):
     layout = serializers.CharField()
     rows = serializers.IntegerField()
     new_items = serializers.IntegerField()
@@ -37,7 +43,7 @@ class ImportPreview(ImportSummary):
     sample = serializers.ListField(child=serializers.DictField(), help_text="The first rows.")
 
 
-class ImportOptions(Shape):
+class ImportOptions(StrictSerializer):
     layout = serializers.ChoiceField(list(LAYOUTS), required=False, allow_null=True)
     columns = serializers.DictField(
         child=serializers.CharField(trim_whitespace=False),
@@ -50,81 +56,92 @@ class ImportOptions(Shape):
     )
 
 
-class Upload(Shape):
+class Upload(StrictSerializer):
     what = serializers.ChoiceField(Import.What.values)
     file = serializers.FileField()
 
 
-class ImportSerializer(JobShape):
+class ImportSerializer(JobSerializer):
     """Once it has succeeded, `summary` says what was added, as a preview does."""
 
     options = ImportOptions()
 
     class Meta:
         model = Import
-        fields = read_only_fields = [*JobShape.FIELDS, "what", "file_name", "options"]
+        fields = read_only_fields = [*JobSerializer.FIELDS, "what", "file_name", "options"]
 
 
-def import_records(campaign: Campaign, what: str, rows: list[Any], **options: Any) -> Any:
-    """Import JSON objects as a file of them would be, and return the summary."""
+def import_records(campaign: Campaign, what: str, rows: list[Any], **options: Any) -> Response:
+    """Import JSON objects as a file of them would be, and reply with the summary."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"{what}.json")
         path.write_text(json.dumps(rows))
-        return importing.import_now(campaign, what, path, **options)
+        summary = importing.import_now(campaign, what, path, **options)
+    return Response(ImportSummary(summary).data, 201)
 
 
-@operation(Role.EDITOR, query=Paging, returns=page_of(ImportSerializer))
-def list_imports(call: Call) -> Page:
-    """List a campaign's imports, newest first."""
-    return page(call, call.campaign.imports.all(), newest_first=True)
+class Imports(ViewSet):
+    serializer_class = ImportSerializer
+    pagination_class = NewestFirst
+    query_serializers = {"list": Paging}
+    roles = dict.fromkeys(ROLES, Role.EDITOR)
 
+    def get_queryset(self) -> QuerySet[Import]:
+        return self.campaign.imports.all()
 
-@operation(Role.EDITOR, body=Upload, returns=ImportSerializer, status=201)
-def upload_file(call: Call) -> Import:
-    """Upload a file. Nothing is imported until it is started."""
-    return importing.upload(call.campaign, **call.body)
+    def get_parsers(self) -> Any:
+        return super().get_parsers() if self.detail else [MultiPartParser()]
 
+    @extend_schema("list_imports")
+    def list(self, request: Request, **path: Any) -> Response:
+        """List a campaign's imports, newest first."""
+        return self.reply_with_page(self.get_queryset())
 
-@operation(Role.EDITOR, returns=ImportSerializer)
-def get_import(call: Call) -> Import:
-    """Read an import's state and progress."""
-    return call.row(call.campaign.imports)
+    @extend_schema("upload_file", request=Upload)
+    def create(self, request: Request, **path: Any) -> Response:
+        """Upload a file. Nothing is imported until it is started."""
+        return self.reply(importing.upload(self.campaign, **self.body(Upload)), 201)
 
+    @extend_schema("get_import")
+    def retrieve(self, request: Request, **path: Any) -> Response:
+        """Read an import's state and progress."""
+        return self.reply(self.get_object())
 
-@operation(Role.EDITOR, returns=ImportPreview)
-def preview_import(call: Call) -> dict[str, Any]:
-    """See how the file is read and what it would add, or why it would be refused."""
-    plan = importing.preview(call.row(call.campaign.imports))
-    return plan.summary() | {
-        "columns": plan.reading.columns,
-        "available": plan.reading.available,
-        "sample": records(plan.reading.table.head(PREVIEW_ROWS)),
-    }
+    @extend_schema("correct_import", request=ImportOptions)
+    def partial_update(self, request: Request, **path: Any) -> Response:
+        """Correct how the file is read."""
+        changes, job = self.body(ImportOptions), self.get_object()
+        importing.set_options(job, **job.options | changes)
+        return self.reply(job)
 
+    @extend_schema("delete_import")
+    def destroy(self, request: Request, **path: Any) -> Response:
+        """Forget a file that has not been imported."""
+        importing.remove(self.get_object())
+        return Response(status=204)
 
-@operation(Role.EDITOR, body=ImportOptions, returns=ImportSerializer)
-def correct_import(call: Call) -> Import:
-    """Correct how the file is read."""
-    job = call.row(call.campaign.imports)
-    importing.set_options(job, **job.options | call.body)
-    return job
+    @extend_schema("preview_import")
+    @action(detail=True, serializer_class=ImportPreview)
+    def preview(self, request: Request, **path: Any) -> Response:
+        """See how the file is read and what it would add, or why it would be refused."""
+        plan = importing.preview(self.get_object())
+        reading = {
+            "columns": plan.reading.columns,
+            "available": plan.reading.available,
+            "sample": records(plan.reading.table.head(PREVIEW_ROWS)),
+        }
+        return self.reply(plan.summary() | reading)
 
+    @extend_schema("start_import", responses={202: ImportSerializer})
+    @action(["POST"], detail=True)
+    def start(self, request: Request, **path: Any) -> Response:
+        """Queue an import, or again one that failed or was cancelled."""
+        importing.start(job := self.get_object())
+        return self.reply(job, 202)
 
-@operation(Role.EDITOR, returns=ImportSerializer, status=202)
-def start_import(call: Call) -> Import:
-    """Queue an import, or again one that failed or was cancelled."""
-    importing.start(job := call.row(call.campaign.imports))
-    return job
-
-
-@operation(Role.EDITOR, returns=ImportSerializer)
-def cancel_import(call: Call) -> Import:
-    """Stop an import. None of its rows are kept."""
-    jobs.cancel(job := call.row(call.campaign.imports))
-    return job
-
-
-@operation(Role.EDITOR)
-def delete_import(call: Call) -> None:
-    """Forget a file that has not been imported."""
-    importing.remove(call.row(call.campaign.imports))
+    @extend_schema("cancel_import")
+    @action(["POST"], detail=True)
+    def cancel(self, request: Request, **path: Any) -> Response:
+        """Stop an import. None of its rows are kept."""
+        jobs.cancel(job := self.get_object())
+        return self.reply(job)

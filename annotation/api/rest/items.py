@@ -1,20 +1,26 @@
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import FileResponse
 from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from annotation import media
 from annotation.api.rest.imports import ImportSummary, import_records
-from annotation.api.rest.operations import Call, operation
-from annotation.api.rest.paging import Page, Paging, page, page_of
-from annotation.api.rest.shapes import Label, ModelShape, Shape
+from annotation.api.rest.openapi import download, extend_schema
+from annotation.api.rest.pagination import Paging
+from annotation.api.rest.serializers import Label, StrictModelSerializer, StrictSerializer
+from annotation.api.rest.viewsets import ViewSet
 from annotation.errors import InputError, NotFound
 from annotation.models import Import, Item
-from annotation.queries.access import Role
 from annotation.services import curation, removal, studio
 
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
-class Stroke(Shape):
+
+class Stroke(StrictSerializer):
     coords = serializers.ListField(
         child=serializers.FloatField(), help_text="x1, y1, x2, y2, ... from 0 to 1000."
     )
@@ -22,7 +28,7 @@ class Stroke(Shape):
     width = serializers.FloatField()
 
 
-class ItemSerializer(ModelShape):
+class ItemSerializer(StrictModelSerializer):
     """`first_votes` and `second_votes` count the votes for the campaign's two labels."""
 
     kind = serializers.ChoiceField(["text", "image", "sketch"])
@@ -46,7 +52,7 @@ class ItemFilter(Paging):
     task = serializers.CharField(required=False, trim_whitespace=False)
 
 
-class NewItem(Shape):
+class NewItem(StrictSerializer):
     task = serializers.CharField(max_length=200, trim_whitespace=False, help_text="Your own id.")
     text = serializers.CharField(required=False, allow_blank=True, trim_whitespace=False)
     strokes = Stroke(many=True, required=False)
@@ -59,68 +65,70 @@ class NewItem(Shape):
     )
 
 
-class NewItems(Shape):
+class NewItems(StrictSerializer):
     items = NewItem(many=True, allow_empty=False)
     hold_out = serializers.BooleanField(
         default=False, help_text="Use the gold labels only to measure accuracy."
     )
 
 
-class ItemChanges(Shape):
+class ItemChanges(StrictSerializer):
     gold = serializers.CharField(allow_null=True, help_text="A spot check. Null clears it.")
     is_hidden = serializers.BooleanField(help_text="Takes a sketch out of a studio.")
 
 
-@operation(Role.VIEWER, query=ItemFilter, returns=page_of(ItemSerializer))
-def list_items(call: Call) -> Page:
-    """List the items, in the order they were added."""
-    items = call.campaign.items.all()
-    return page(call, items.filter(task=call.query["task"]) if "task" in call.query else items)
+class Items(ViewSet):
+    serializer_class = ItemSerializer
+    query_serializers = {"list": ItemFilter}
 
+    def get_queryset(self) -> QuerySet[Item]:
+        return self.campaign.items.all()
 
-@operation(Role.EDITOR, body=NewItems, returns=ImportSummary, status=201)
-def add_items(call: Call) -> Any:
-    """Add items, all or nothing. Sending the same items again adds nothing."""
-    rows = [_as_row(item) for item in call.body["items"]]
-    # Named, so that none of the item's own columns is taken for one of these.
-    roles = {name: name for name in NewItem().fields if any(name in row for row in rows)}
-    return import_records(
-        call.campaign, Import.What.ITEMS, rows, columns=roles, hold_out=call.body["hold_out"]
-    )
+    @extend_schema("list_items")
+    def list(self, request: Request, **path: Any) -> Response:
+        """List the items, in the order they were added."""
+        return self.reply_with_page(self.get_queryset().filter(**self.given("task")))
 
+    @extend_schema("add_items", request=NewItems, responses=ImportSummary)
+    def create(self, request: Request, **path: Any) -> Response:
+        """Add items, all or nothing. Sending the same items again adds nothing."""
+        body = self.body(NewItems)
+        rows = [_as_row(item) for item in body.pop("items")]
+        # Named, so that none of the item's own columns is taken for one of these.
+        roles = {name: name for name in NewItem().fields if any(name in row for row in rows)}
+        return import_records(self.campaign, Import.What.ITEMS, rows, columns=roles, **body)
 
-@operation(Role.VIEWER, returns=ItemSerializer)
-def get_item(call: Call) -> Item:
-    """Read one item."""
-    return call.row(call.campaign.items)
+    @extend_schema("get_item")
+    def retrieve(self, request: Request, **path: Any) -> Response:
+        """Read one item."""
+        return self.reply(self.get_object())
 
+    @extend_schema("update_item", request=ItemChanges)
+    def partial_update(self, request: Request, **path: Any) -> Response:
+        """Record a spot check, or hide a sketch."""
+        changes, item = self.body(ItemChanges), self.get_object()
+        if changes.get("gold") is not None:
+            # Refused before anything is changed.
+            self.campaign.code_of(changes["gold"])
+        if "is_hidden" in changes:
+            studio.set_hidden(item, changes["is_hidden"])
+        if "gold" in changes:
+            curation.set_gold(item, changes["gold"])
+        return self.reply(item)
 
-@operation(Role.EDITOR, body=ItemChanges, returns=ItemSerializer)
-def update_item(call: Call) -> Item:
-    """Record a spot check, or hide a sketch."""
-    item = call.row(call.campaign.items)
-    if call.body.get("gold") is not None:
-        # Refused before anything is changed.
-        call.campaign.code_of(call.body["gold"])
-    if "is_hidden" in call.body:
-        studio.set_hidden(item, call.body["is_hidden"])
-    if "gold" in call.body:
-        curation.set_gold(item, call.body["gold"])
-    return item
+    @extend_schema("delete_item")
+    def destroy(self, request: Request, **path: Any) -> Response:
+        """Delete an item that has no votes."""
+        removal.delete_item(self.get_object())
+        return Response(status=204)
 
-
-@operation(Role.EDITOR)
-def delete_item(call: Call) -> None:
-    """Delete an item that has no votes."""
-    removal.delete_item(call.row(call.campaign.items))
-
-
-@operation(Role.VIEWER, downloads=("image/png", "image/jpeg", "image/gif", "image/webp"))
-def get_item_image(call: Call) -> FileResponse:
-    """Download an item's image."""
-    if not (name := call.row(call.campaign.items).image):
-        raise NotFound("This item has no image.")
-    return media.image_response(name)
+    @extend_schema("get_item_image", responses=download(*IMAGE_TYPES))
+    @action(detail=True)
+    def image(self, request: Request, **path: Any) -> FileResponse:
+        """Download an item's image."""
+        if not (name := self.get_object().image):
+            raise NotFound("This item has no image.")
+        return media.image_response(name)
 
 
 def _as_row(item: dict[str, Any]) -> dict[str, Any]:

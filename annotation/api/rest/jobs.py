@@ -2,12 +2,12 @@
 
 from rest_framework import serializers
 
-from annotation.api.rest.shapes import ModelShape
+from annotation.api.rest.serializers import StrictModelSerializer
 from annotation.models import Job
 from annotation.queries import health
 
 
-class JobShape(ModelShape):
+class JobSerializer(StrictModelSerializer):
     FIELDS = [
         *("id", "state", "progress", "waiting_because", "error", "summary"),
         *("created_at", "finished_at"),

@@ -1,11 +1,16 @@
 from decimal import Decimal
 from typing import Any
 
+from django.db.models import QuerySet
 from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 
-from annotation.api.rest.operations import Call, operation
-from annotation.api.rest.paging import Page, Paging, page, page_of
-from annotation.api.rest.shapes import Moment, Shape
+from annotation.api.rest.openapi import extend_schema
+from annotation.api.rest.pagination import OnePage, Paging
+from annotation.api.rest.serializers import Moment, StrictSerializer
+from annotation.api.rest.viewsets import ROLES, ViewSet
 from annotation.models import Invitation
 from annotation.platforms.invitation import invitation_link
 from annotation.queries import pay
@@ -13,7 +18,7 @@ from annotation.queries.access import Role
 from annotation.services import invitations
 
 
-class InvitationSerializer(Shape):
+class InvitationSerializer(StrictSerializer):
     id = serializers.IntegerField()
     name = serializers.CharField()
     link = serializers.SerializerMethodField()
@@ -22,7 +27,7 @@ class InvitationSerializer(Shape):
         return invitation_link(invitation)
 
 
-class Names(Shape):
+class Names(StrictSerializer):
     names = serializers.ListField(
         child=serializers.CharField(max_length=invitations.LONGEST_NAME),
         min_length=1,
@@ -30,11 +35,11 @@ class Names(Shape):
     )
 
 
-class Invited(Shape):
+class Invited(StrictSerializer):
     invitations = InvitationSerializer(many=True)
 
 
-class Participant(Shape):
+class Participant(StrictSerializer):
     worker = serializers.CharField(help_text="The outside id, or else the pseudonym.")
     platform = serializers.CharField()
     outcome = serializers.CharField(allow_blank=True, help_text="Empty until they have finished.")
@@ -47,45 +52,60 @@ class Participant(Shape):
     study = serializers.CharField(allow_blank=True)
     submission = serializers.CharField(allow_blank=True)
 
+    def to_representation(self, worker: Any) -> dict[str, Any]:
+        return super().to_representation(pay.Participant.of(worker))
 
-class Bonuses(Shape):
+
+class Bonuses(StrictSerializer):
     bonus = serializers.DecimalField(8, 2, True, min_value=Decimal(0), required=False)
     bonus_per_answer = serializers.DecimalField(8, 4, True, min_value=Decimal(0), required=False)
     finished_after = Moment(required=False, help_text="Leaves out those already paid.")
 
 
-class ProlificLists(Shape):
+class ProlificLists(StrictSerializer):
     study = serializers.CharField(allow_blank=True)
     approvals = serializers.ListField(child=serializers.CharField())
     bonuses = serializers.ListField(child=serializers.CharField())
 
 
-@operation(Role.EDITOR, query=Paging, returns=page_of(InvitationSerializer))
-def list_invitations(call: Call) -> Page:
-    """List the personal worker links."""
-    return page(call, call.campaign.invitations.all())
+class Invitations(ViewSet):
+    serializer_class = InvitationSerializer
+    query_serializers = {"list": Paging}
+    roles = dict.fromkeys(ROLES, Role.EDITOR)
+
+    def get_queryset(self) -> QuerySet[Invitation]:
+        return self.campaign.invitations.all()
+
+    @extend_schema("list_invitations")
+    def list(self, request: Request, **path: Any) -> Response:
+        """List the personal worker links."""
+        return self.reply_with_page(self.get_queryset())
+
+    @extend_schema("invite", request=Names, responses=Invited)
+    def create(self, request: Request, **path: Any) -> Response:
+        """Make a personal link for each name. Someone already invited keeps theirs."""
+        invited = invitations.invite(self.campaign, self.body(Names)["names"])
+        return Response(Invited({"invitations": invited}).data, 201)
+
+    @extend_schema("withdraw_invitation")
+    def destroy(self, request: Request, **path: Any) -> Response:
+        """End a personal link. The votes stay."""
+        invitations.withdraw(self.get_object())
+        return Response(status=204)
 
 
-@operation(Role.EDITOR, body=Names, returns=Invited, status=201)
-def invite(call: Call) -> dict[str, Any]:
-    """Make a personal link for each name. Someone already invited keeps theirs."""
-    return {"invitations": invitations.invite(call.campaign, call.body["names"])}
+class Pay(ViewSet):
+    serializer_class = Participant
+    query_serializers = {"list": Paging, "prolific": Bonuses}
+    roles = dict.fromkeys(ROLES, Role.EDITOR)
 
+    @extend_schema("list_participants")
+    def list(self, request: Request, **path: Any) -> Response:
+        """List everyone who came through a link, for paying them."""
+        return self.reply_with_page(pay.joined_workers(self.campaign))
 
-@operation(Role.EDITOR)
-def withdraw_invitation(call: Call) -> None:
-    """End a personal link. The votes stay."""
-    invitations.withdraw(call.row(call.campaign.invitations))
-
-
-@operation(Role.EDITOR, query=Paging, returns=page_of(Participant))
-def list_participants(call: Call) -> Page:
-    """List everyone who came through a link, for paying them."""
-    found = page(call, pay.joined_workers(call.campaign))
-    return found | {"results": map(pay.Participant.of, found["results"])}
-
-
-@operation(Role.EDITOR, query=Bonuses, returns=page_of(ProlificLists))
-def list_prolific_payments(call: Call) -> Page:
-    """List the approvals and bonuses of each Prolific study, as text to paste there."""
-    return {"results": pay.prolific_lists(call.campaign, **call.query), "next": None}
+    @extend_schema("list_prolific_payments", responses=ProlificLists(many=True))
+    @action(detail=False, serializer_class=ProlificLists, pagination_class=OnePage)
+    def prolific(self, request: Request, **path: Any) -> Response:
+        """List the approvals and bonuses of each Prolific study, as text to paste there."""
+        return self.reply_with_page(pay.prolific_lists(self.campaign, **self.query))

@@ -1,26 +1,30 @@
-from operator import itemgetter
 from typing import Any
 
 import pandas as pd
+from django.shortcuts import get_object_or_404
 from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 import aggregation
-from annotation.api.rest.operations import Call, operation
-from annotation.api.rest.paging import Page, Paging, cut, page_of
+from annotation.api.rest.openapi import extend_schema
+from annotation.api.rest.pagination import Page, Paging, TablePages
 from annotation.api.rest.runs import RunSerializer
-from annotation.api.rest.shapes import Figure, Id, Label, Shape, records
+from annotation.api.rest.serializers import Figure, Id, Label, StrictSerializer
+from annotation.api.rest.viewsets import ViewSet
 from annotation.errors import Conflict, NotFound
 from annotation.models import Run
 from annotation.queries import comparison, labels, results
-from annotation.queries.access import Role
+from annotation.services import runs
 
 
 def counts(**options: Any) -> serializers.ListField:
     return serializers.ListField(child=serializers.IntegerField(), **options)
 
 
-class ItemLabel(Shape):
+class ItemLabel(StrictSerializer):
     item = serializers.IntegerField()
     task = serializers.CharField()
     label = Label(help_text="Null for a tie, or with no votes.")  # type: ignore[assignment]
@@ -34,7 +38,8 @@ class ItemLabel(Shape):
     learned = serializers.DictField(help_text="Whatever else the method estimated.")
 
 
-class LabelPage(page_of(ItemLabel)):  # type: ignore[misc]
+class LabelPage(Page):
+    results = ItemLabel(many=True)
     run = RunSerializer()
 
 
@@ -50,13 +55,17 @@ class LabelFilter(RunChoice):
     search = serializers.CharField(required=False, help_text="Part of an item's id or text.")
 
 
-class WorkerResult(Shape):
+class WorkerResult(StrictSerializer):
     worker = serializers.IntegerField()
     pseudonym = serializers.CharField()
     learned = serializers.DictField(help_text="The method's estimates, or the diagnostics'.")
 
 
-class Flip(Shape):
+class WorkerResultPage(Page):
+    results = WorkerResult(many=True)
+
+
+class Flip(StrictSerializer):
     item = serializers.IntegerField()
     task = serializers.CharField()
     before = Label()
@@ -66,15 +75,16 @@ class Flip(Shape):
     checked = serializers.BooleanField(help_text="One of the runs was given its gold label.")
 
 
-class Side(Shape):
+class Side(StrictSerializer):
     counts = counts(help_text="Items with the first label, with the second, and with none.")
     votes = serializers.IntegerField()
     accuracy = serializers.FloatField(allow_null=True, help_text="On gold that neither was given.")
 
 
-class Comparison(page_of(Flip)):  # type: ignore[misc]
+class Comparison(Page):
     """`after` is the run in the path. `results` are the items whose label differs."""
 
+    results = Flip(many=True)
     items = serializers.IntegerField()
     before = Side()
     after = Side()
@@ -95,94 +105,116 @@ class Against(Paging):
     )
 
 
-@operation(Role.VIEWER, query=LabelFilter, returns=LabelPage)
-def list_labels(call: Call) -> Page:
-    """List a run's labels. `run.stale_because` says if they are out of date."""
-    run = run_asked_for(call)
-    wanted = {name: call.query[name] for name in ("only", "search") if name in call.query}
-    table = labels.label_table(call.campaign, run, **wanted)
-    other_methods = set(aggregation.METHODS) - {"majority"}
-    table = table.drop(
-        columns=["first_probability", "second_probability", "votes", *other_methods],
-        errors="ignore",
-    )
-    found = _item_page(call, table, ItemLabel)
-    return from_run(found, run)
+class ResultsViewSet(ViewSet):
+    """For the actions that read a run's tables."""
+
+    pagination_class = TablePages
+
+    def run_asked_for(self) -> Run:
+        return results.labels_run(self.campaign, self.query.get("method"), self.query.get("run"))
+
+    def page_of_items(self, table: pd.DataFrame, row: type[StrictSerializer]) -> dict[str, Any]:
+        return self._page(table.rename_axis("item"), row, self.campaign.items, "task")
+
+    def page_of_workers(self, table: pd.DataFrame, row: type[StrictSerializer]) -> dict[str, Any]:
+        return self._page(table.rename_axis("worker"), row, self.campaign.workers, "pseudonym")
+
+    def _page(self, table: pd.DataFrame, row: Any, stored: Any, name: str) -> dict[str, Any]:
+        """Add each row's `name`, and gather the columns that `row` lacks under `learned`."""
+        pages: Any = self.paginator
+        shown, key = pages.paginate_queryset(table, self.request, self), table.index.name
+        names = dict(stored.filter(pk__in=[one[key] for one in shown]).values_list("pk", name))
+        learned = [column for column in table.columns if column not in row._declared_fields]
+        rows = [
+            one | {name: names[one[key]], "learned": {column: one[column] for column in learned}}
+            for one in shown
+            # It may have been erased since the table was read.
+            if one[key] in names
+        ]
+        return {"results": rows, "next": pages.get_next_link()}
 
 
-@operation(Role.VIEWER, query=Paging, returns=page_of(WorkerResult))
-def list_worker_results(call: Call) -> Page:
-    """List what a run learned about each worker. A diagnostics run gives traits and verdicts."""
-    table = results.worker_results(_finished(call)).rename_axis("worker")
-    return frame_page(call, table, WorkerResult, call.campaign.workers, "pseudonym")
+class Results(ResultsViewSet):
+    serializer_class = RunSerializer
+    query_serializers = {"labels": LabelFilter}
+
+    @extend_schema("list_labels")
+    @action(detail=False, serializer_class=LabelPage)
+    def labels(self, request: Request, **path: Any) -> Response:
+        """List a run's labels. `run.stale_because` says if they are out of date."""
+        run = self.run_asked_for()
+        table = labels.label_table(self.campaign, run, **self.given("only", "search"))
+        other_methods = set(aggregation.METHODS) - {"majority"}
+        table = table.drop(
+            columns=["first_probability", "second_probability", "votes", *other_methods],
+            errors="ignore",
+        )
+        return self.reply(from_run(self.page_of_items(table, ItemLabel), run))
+
+    @extend_schema("get_diagnostics")
+    @action(detail=False)
+    def diagnostics(self, request: Request, **path: Any) -> Response:
+        """Read the newest diagnostics: the campaign's in `summary`, the workers' at the run."""
+        return self._latest(Run.Kind.DIAGNOSTICS)
+
+    @extend_schema("start_diagnostics", responses={202: RunSerializer}, tags=["runs"])
+    @diagnostics.mapping.post
+    def start_diagnostics(self, request: Request, **path: Any) -> Response:
+        """Queue the diagnostics of the workers and the campaign."""
+        return self.reply(runs.start_diagnostics(self.campaign), 202)
+
+    @extend_schema("get_evaluation")
+    @action(detail=False)
+    def evaluation(self, request: Request, **path: Any) -> Response:
+        """Read the newest evaluation. Its figures are in `summary.scores`."""
+        return self._latest(Run.Kind.EVALUATION)
+
+    @extend_schema("start_evaluation", responses={202: RunSerializer}, tags=["runs"])
+    @evaluation.mapping.post
+    def start_evaluation(self, request: Request, **path: Any) -> Response:
+        """Queue a test of how well a classifier learns each method's labels."""
+        return self.reply(runs.start_evaluation(self.campaign), 202)
+
+    def _latest(self, kind: Run.Kind) -> Response:
+        if run := results.latest_of_kind(self.campaign, kind):
+            return self.reply(run)
+        raise NotFound(f"No {kind} run has finished yet. A POST to this address starts one.")
 
 
-@operation(Role.VIEWER, query=Against, returns=Comparison)
-def compare_runs(call: Call) -> Page:
-    """Compare a run's labels with the majority's or another run's."""
-    campaign, run = call.campaign, _finished(call)
-    if run.kind not in (Run.Kind.LABELS, Run.Kind.PREVIEW):
-        raise Conflict(f"Run {run.pk} has no labels to compare.")
-    if "against" in call.query:
-        other = results.labels_run(campaign, pk=call.query["against"])
-        found = comparison.compare(campaign, other, run)
-    elif run.kind == Run.Kind.PREVIEW:
-        found = comparison.what_if(campaign, run)
-    else:
-        found = comparison.against_majority(campaign, labels.run_labels(run))
-    return vars(found) | _item_page(call, found.flips, Flip)
+class RunResults(ResultsViewSet):
+    query_serializers = {"workers": Paging, "compare": Against}
+
+    def get_object(self) -> Run:
+        run = get_object_or_404(self.campaign.runs, pk=self.kwargs["pk"])
+        if run.state != Run.State.SUCCEEDED:
+            raise Conflict(f"Run {run.pk} has no results: its state is {run.state}.")
+        return run
+
+    @extend_schema("list_worker_results")
+    @action(detail=True, serializer_class=WorkerResultPage)
+    def workers(self, request: Request, **path: Any) -> Response:
+        """List what a run learned about each worker. Diagnostics give traits and verdicts."""
+        table = results.worker_results(self.get_object())
+        return self.reply(self.page_of_workers(table, WorkerResult))
+
+    @extend_schema("compare_runs")
+    @action(detail=True, serializer_class=Comparison)
+    def compare(self, request: Request, **path: Any) -> Response:
+        """Compare a run's labels with the majority's or another run's."""
+        campaign, run = self.campaign, self.get_object()
+        if run.kind not in (Run.Kind.LABELS, Run.Kind.PREVIEW):
+            raise Conflict(f"Run {run.pk} has no labels to compare.")
+        if "against" in self.query:
+            other = results.labels_run(campaign, pk=self.query["against"])
+            found = comparison.compare(campaign, other, run)
+        elif run.kind == Run.Kind.PREVIEW:
+            found = comparison.what_if(campaign, run)
+        else:
+            found = comparison.against_majority(campaign, labels.run_labels(run))
+        return self.reply(vars(found) | self.page_of_items(found.flips, Flip))
 
 
-@operation(Role.VIEWER, returns=RunSerializer)
-def get_diagnostics(call: Call) -> Run:
-    """Read the newest diagnostics: the campaign's in `summary`, the workers' at the run."""
-    return _latest(call, Run.Kind.DIAGNOSTICS)
-
-
-@operation(Role.VIEWER, returns=RunSerializer)
-def get_evaluation(call: Call) -> Run:
-    """Read the newest evaluation. Its figures are in `summary.scores`."""
-    return _latest(call, Run.Kind.EVALUATION)
-
-
-def run_asked_for(call: Call) -> Run:
-    return results.labels_run(call.campaign, call.query.get("method"), call.query.get("run"))
-
-
-def from_run(page: Page, run: Run) -> Page:
+def from_run(page: dict[str, Any], run: Run) -> dict[str, Any]:
     # A run that finishes meanwhile must not supply the later pages.
     following = page["next"] and replace_query_param(page["next"], "run", run.pk)
     return page | {"run": run, "next": following}
-
-
-def _latest(call: Call, kind: Run.Kind) -> Run:
-    if run := results.latest_of_kind(call.campaign, kind):
-        return run
-    raise NotFound(f"No {kind} run has finished yet. A POST to this address starts one.")
-
-
-def _finished(call: Call) -> Run:
-    run = call.row(call.campaign.runs)
-    if run.state != Run.State.SUCCEEDED:
-        raise Conflict(f"Run {run.pk} has no results: its state is {run.state}.")
-    return run
-
-
-def _item_page(call: Call, table: pd.DataFrame, shape: type[Shape]) -> Page:
-    return frame_page(call, table.rename_axis("item"), shape, call.campaign.items, "task")
-
-
-def frame_page(call: Call, table: pd.DataFrame, shape: type[Shape], rows: Any, name: str) -> Page:
-    """Page a table that is sorted by the ids of `rows`, and add each row's `name`."""
-    key, after = str(table.index.name), call.query.get("cursor", [0])[0]
-    shown = table[table.index > after].head(call.query["limit"] + 1)
-    found = cut(call, records(shown.reset_index()), itemgetter(key))
-    names = dict(rows.filter(pk__in=shown.index.tolist()).values_list("pk", name))
-    learned = [column for column in shown.columns if column not in shape._declared_fields]
-    found["results"] = [
-        row | {name: names[row[key]], "learned": {column: row[column] for column in learned}}
-        for row in found["results"]
-        # It may have been erased since the table was read.
-        if row[key] in names
-    ]
-    return found

@@ -1,13 +1,18 @@
 from functools import cached_property
 from typing import Any
 
+from django.db.models import QuerySet
 from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 import aggregation
-from annotation.api.rest.jobs import JobShape
-from annotation.api.rest.operations import Call, operation
-from annotation.api.rest.paging import Page, Paging, page, page_of
-from annotation.api.rest.shapes import Shape
+from annotation.api.rest.jobs import JobSerializer
+from annotation.api.rest.openapi import extend_schema
+from annotation.api.rest.pagination import NewestFirst, OnePage, Paging
+from annotation.api.rest.serializers import StrictSerializer
+from annotation.api.rest.viewsets import ViewSet
 from annotation.api.rest.workers import SomeWorkers
 from annotation.models import Run
 from annotation.queries import results, workers
@@ -18,7 +23,7 @@ from annotation.services import jobs, runs
 JSON_TYPE_NAMES = {int: "integer", float: "number", str: "string", bool: "boolean"}
 
 
-class MethodParameter(Shape):
+class MethodParameter(StrictSerializer):
     name = serializers.CharField()
     type = serializers.ChoiceField(list(JSON_TYPE_NAMES.values()))
     default = serializers.JSONField()
@@ -27,7 +32,7 @@ class MethodParameter(Shape):
     help = serializers.CharField()
 
 
-class Method(Shape):
+class Method(StrictSerializer):
     name = serializers.CharField()
     title = serializers.CharField()
     description = serializers.CharField()
@@ -35,7 +40,7 @@ class Method(Shape):
     parameters = MethodParameter(many=True)
 
 
-class RunSerializer(JobShape):
+class RunSerializer(JobSerializer):
     """`summary` holds what the run found: for diagnostics and evaluations, their figures."""
 
     parameters = serializers.DictField()
@@ -53,7 +58,7 @@ class RunSerializer(JobShape):
     class Meta:
         model = Run
         fields = read_only_fields = [
-            *JobShape.FIELDS,
+            *JobSerializer.FIELDS,
             *("kind", "method", "parameters", "uses_gold", "without_workers", "excluded_workers"),
             *("stale_because", "is_result", "is_trial", "labelhub_version"),
         ]
@@ -81,7 +86,7 @@ class RunSerializer(JobShape):
         return shown
 
 
-class QueuedRuns(Shape):
+class QueuedRuns(StrictSerializer):
     runs = RunSerializer(many=True)
 
 
@@ -91,80 +96,80 @@ class RunFilter(Paging):
     method = serializers.ChoiceField(list(aggregation.METHODS), required=False)
 
 
-class NewRun(Shape):
+class NewRun(StrictSerializer):
     method = serializers.ChoiceField(list(aggregation.METHODS))
     parameters = serializers.DictField(required=False)
     uses_gold = serializers.BooleanField(default=True)
 
 
-@operation(returns=page_of(Method))
-def list_methods(call: Call) -> Page:
-    """List the aggregation methods and their parameters."""
-    return {"results": map(_describe, aggregation.METHODS.values()), "next": None}
+class Methods(ViewSet):
+    serializer_class = Method
+    pagination_class = OnePage
+
+    @extend_schema("list_methods")
+    def list(self, request: Request) -> Response:
+        """List the aggregation methods and their parameters."""
+        return self.reply_with_page(map(_describe, aggregation.METHODS.values()))
 
 
-@operation(Role.VIEWER, query=RunFilter, returns=page_of(RunSerializer))
-def list_runs(call: Call) -> Page:
-    """List the runs, newest first."""
-    wanted = {name: call.query[name] for name in ("kind", "state", "method") if name in call.query}
-    return page(call, call.campaign.runs.filter(**wanted), newest_first=True)
+class Runs(ViewSet):
+    serializer_class = RunSerializer
+    pagination_class = NewestFirst
+    query_serializers = {"list": RunFilter}
+
+    def get_queryset(self) -> QuerySet[Run]:
+        return self.campaign.runs.all()
+
+    @extend_schema("list_runs")
+    def list(self, request: Request, **path: Any) -> Response:
+        """List the runs, newest first."""
+        wanted = self.given("kind", "state", "method")
+        return self.reply_with_page(self.get_queryset().filter(**wanted))
+
+    @extend_schema("start_run", request=NewRun, responses={202: RunSerializer})
+    def create(self, request: Request, **path: Any) -> Response:
+        """Queue a trial of a method on the votes as they stand."""
+        return self.reply(runs.start(self.campaign, **self.body(NewRun)), 202)
+
+    @extend_schema("get_run")
+    def retrieve(self, request: Request, **path: Any) -> Response:
+        """Read a run's state, progress and summary."""
+        return self.reply(self.get_object())
+
+    @extend_schema("choose_run")
+    @action(["POST"], detail=True)
+    def choose(self, request: Request, **path: Any) -> Response:
+        """Make a run the campaign's result. Later refreshes keep its method and parameters."""
+        runs.choose(run := self.get_object())
+        return self.reply(run)
+
+    @extend_schema("cancel_run")
+    @action(["POST"], detail=True)
+    def cancel(self, request: Request, **path: Any) -> Response:
+        """Stop a run that is queued or running."""
+        jobs.cancel(run := self.get_object())
+        return self.reply(run)
+
+    @extend_schema("retry_run", responses={202: RunSerializer})
+    @action(["POST"], detail=True)
+    def retry(self, request: Request, **path: Any) -> Response:
+        """Queue again a run that failed or was cancelled."""
+        jobs.queue(run := self.get_object())
+        return self.reply(run, 202)
 
 
-@operation(Role.EDITOR, body=NewRun, returns=RunSerializer, status=202)
-def start_run(call: Call) -> Run:
-    """Queue a trial of a method on the votes as they stand."""
-    return runs.start(call.campaign, **call.body)
+class CampaignRuns(ViewSet):
+    @extend_schema("refresh_results", responses={202: QueuedRuns})
+    @action(["POST"], detail=False, serializer_class=QueuedRuns)
+    def refresh(self, request: Request, **path: Any) -> Response:
+        """Queue the result, the standard methods and the diagnostics, without closing."""
+        return self.reply({"runs": runs.refresh(self.campaign)}, 202)
 
-
-@operation(Role.EDITOR, returns=QueuedRuns, status=202)
-def refresh_results(call: Call) -> dict[str, list[Run]]:
-    """Queue the result, the standard methods and the diagnostics, without closing."""
-    return {"runs": runs.refresh(call.campaign)}
-
-
-@operation(Role.EDITOR, returns=RunSerializer)
-def choose_run(call: Call) -> Run:
-    """Make a run the campaign's result. Later refreshes keep its method and parameters."""
-    runs.choose(run := call.row(call.campaign.runs))
-    return run
-
-
-@operation(Role.EDITOR, body=SomeWorkers, returns=RunSerializer, status=202)
-def preview_exclusion(call: Call) -> Run:
-    """Queue the labels as they would be without some workers, to compare with the current ones."""
-    return runs.start_preview(call.campaign, call.body["workers"])
-
-
-@operation(Role.EDITOR, returns=RunSerializer, status=202)
-def start_diagnostics(call: Call) -> Run:
-    """Queue the diagnostics of the workers and the campaign."""
-    return runs.start_diagnostics(call.campaign)
-
-
-@operation(Role.EDITOR, returns=RunSerializer, status=202)
-def start_evaluation(call: Call) -> Run:
-    """Queue a test of how well a classifier learns each method's labels."""
-    return runs.start_evaluation(call.campaign)
-
-
-@operation(Role.VIEWER, returns=RunSerializer)
-def get_run(call: Call) -> Run:
-    """Read a run's state, progress and summary."""
-    return call.row(call.campaign.runs)
-
-
-@operation(Role.EDITOR, returns=RunSerializer)
-def cancel_run(call: Call) -> Run:
-    """Stop a run that is queued or running."""
-    jobs.cancel(run := call.row(call.campaign.runs))
-    return run
-
-
-@operation(Role.EDITOR, returns=RunSerializer, status=202)
-def retry_run(call: Call) -> Run:
-    """Queue again a run that failed or was cancelled."""
-    jobs.queue(run := call.row(call.campaign.runs))
-    return run
+    @extend_schema("preview_exclusion", request=SomeWorkers, responses={202: RunSerializer})
+    @action(["POST"], detail=False, url_path="what-if", serializer_class=RunSerializer)
+    def what_if(self, request: Request, **path: Any) -> Response:
+        """Queue the labels as they would be without some workers, to compare with the current."""
+        return self.reply(runs.start_preview(self.campaign, self.body(SomeWorkers)["workers"]), 202)
 
 
 def _describe(method: Any) -> dict[str, Any]:

@@ -1,14 +1,20 @@
-from rest_framework import serializers
+from typing import Any
 
-from annotation.api.rest.operations import Call, operation
-from annotation.api.rest.paging import Page, Paging, page, page_of
-from annotation.api.rest.shapes import Shape
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.api.rest.openapi import extend_schema
+from annotation.api.rest.pagination import Paging
+from annotation.api.rest.serializers import StrictSerializer
+from annotation.api.rest.viewsets import ROLES, ViewSet
 from annotation.models import Collaborator
 from annotation.queries.access import Role
 from annotation.services import sharing
 
 
-class NewCollaborator(Shape):
+class NewCollaborator(StrictSerializer):
     username = serializers.CharField(help_text="The name they sign in with.")
     role = serializers.ChoiceField(Collaborator.Role.values)
 
@@ -18,19 +24,27 @@ class CollaboratorSerializer(NewCollaborator):
     username = serializers.CharField(source="user.get_username")
 
 
-@operation(Role.OWNER, query=Paging, returns=page_of(CollaboratorSerializer))
-def list_collaborators(call: Call) -> Page:
-    """List who has a role in the campaign, besides its owner."""
-    return page(call, call.campaign.collaborators.select_related("user"))
+class Collaborators(ViewSet):
+    serializer_class = CollaboratorSerializer
+    query_serializers = {"list": Paging}
+    roles = dict.fromkeys(ROLES, Role.OWNER)
 
+    def get_queryset(self) -> QuerySet[Collaborator]:
+        return self.campaign.collaborators.select_related("user")
 
-@operation(Role.OWNER, body=NewCollaborator, returns=CollaboratorSerializer, status=201)
-def add_collaborator(call: Call) -> Collaborator:
-    """Give an account a role, or change the one it has."""
-    return sharing.add_collaborator(call.campaign, **call.body)
+    @extend_schema("list_collaborators")
+    def list(self, request: Request, **path: Any) -> Response:
+        """List who has a role in the campaign, besides its owner."""
+        return self.reply_with_page(self.get_queryset())
 
+    @extend_schema("add_collaborator", request=NewCollaborator)
+    def create(self, request: Request, **path: Any) -> Response:
+        """Give an account a role, or change the one it has."""
+        added = sharing.add_collaborator(self.campaign, **self.body(NewCollaborator))
+        return self.reply(added, 201)
 
-@operation(Role.OWNER)
-def remove_collaborator(call: Call) -> None:
-    """Take an account's role away."""
-    sharing.remove_collaborator(call.row(call.campaign.collaborators))
+    @extend_schema("remove_collaborator")
+    def destroy(self, request: Request, **path: Any) -> Response:
+        """Take an account's role away."""
+        sharing.remove_collaborator(self.get_object())
+        return Response(status=204)

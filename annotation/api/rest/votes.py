@@ -1,14 +1,16 @@
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from annotation.api.rest.imports import ImportSummary, import_records
-from annotation.api.rest.operations import Call, operation
-from annotation.api.rest.paging import Page, Paging, cut, page_of
-from annotation.api.rest.shapes import Id, Label, Moment, Shape
-from annotation.models import Import, Vote
-from annotation.queries.access import Role
+from annotation.api.rest.openapi import extend_schema
+from annotation.api.rest.pagination import Pages, Paging
+from annotation.api.rest.serializers import Id, Label, Moment, StrictSerializer
+from annotation.api.rest.viewsets import ViewSet
+from annotation.models import Import, Vote, Worker
 
 NAMES = {
     "task": F("item__task"),
@@ -17,7 +19,7 @@ NAMES = {
 }
 
 
-class VoteSerializer(Shape):
+class VoteSerializer(StrictSerializer):
     private = ("outside_id",)
 
     item = serializers.IntegerField(source="item_id")
@@ -50,44 +52,56 @@ class VoteFilter(Paging):
     worker = Id(required=False)
 
 
-class NewVote(Shape):
+class NewVote(StrictSerializer):
     task = serializers.CharField(max_length=200, trim_whitespace=False)
     worker = serializers.CharField(max_length=200, trim_whitespace=False)
     label = serializers.CharField(allow_null=True)  # type: ignore[assignment]
 
 
-class NewVotes(Shape):
+class NewVotes(StrictSerializer):
     votes = NewVote(many=True, allow_empty=False)
 
 
-@operation(Role.VIEWER, query=VoteFilter, returns=page_of(VoteSerializer))
-def list_votes(call: Call) -> Page:
-    """List the votes by worker, then by item. Excluded workers' votes are among them."""
-    rows = _votes_after(call, *[*call.query.get("cursor", [0]), 0][:2])
-    return cut(call, rows, lambda vote: f"{vote['worker_id']}-{vote['item_id']}")
+class VotePages(Pages):
+    """Walks the index on worker and item. None serves a campaign's votes in order of id."""
+
+    def take(self, rows: tuple[QuerySet[Worker], int | None], request: Request) -> list[Any]:
+        (voters, only_item), (worker, item) = rows, [*self.after, 0, 0][:2]
+        wanted = self.page_size + 1
+        voters = voters.filter(pk__gte=worker).order_by("pk")
+        votes = Vote.objects.exclude(worker=worker, item__lte=item)
+        if only_item:
+            votes = votes.filter(item=only_item, worker__in=voters)
+        else:
+            # The cursor's worker may have no votes left, and each of the others has one or more.
+            voters = voters.exclude(first_votes=0, second_votes=0, abstentions=0)
+            votes = votes.filter(worker__in=list(voters.values_list("pk", flat=True)[: wanted + 1]))
+        fields = [
+            *("item_id", "worker_id", "label", "created_at", "seconds"),
+            *("labels_were_swapped", "item_version", "wording"),
+        ]
+        votes = votes.order_by("worker_id", "item_id")
+        return self.keep(list(votes.values(*fields, **NAMES)[:wanted]))
+
+    def cursor_of(self, row: dict[str, Any]) -> str:
+        return f"{row['worker_id']}-{row['item_id']}"
 
 
-@operation(Role.EDITOR, body=NewVotes, returns=ImportSummary, status=201)
-def add_votes(call: Call) -> Any:
-    """Import votes from elsewhere, all or nothing. Unknown items and workers are created."""
-    return import_records(call.campaign, Import.What.VOTES, call.body["votes"], layout="long")
+class Votes(ViewSet):
+    serializer_class = VoteSerializer
+    pagination_class = VotePages
+    query_serializers = {"list": VoteFilter}
 
+    @extend_schema("list_votes")
+    def list(self, request: Request, **path: Any) -> Response:
+        """List the votes by worker, then by item. Excluded workers' votes are among them."""
+        voters = self.campaign.workers.all()
+        if "worker" in self.query:
+            voters = voters.filter(pk=self.query["worker"])
+        return self.reply_with_page((voters, self.query.get("item")))
 
-def _votes_after(call: Call, worker: int, item: int) -> list[Any]:
-    """Walk the index on worker and item. None serves a campaign's votes in order of id."""
-    wanted = call.query["limit"] + 1
-    voters = call.campaign.workers.filter(pk__gte=worker).order_by("pk")
-    if "worker" in call.query:
-        voters = voters.filter(pk=call.query["worker"])
-    votes = Vote.objects.exclude(worker=worker, item__lte=item)
-    if "item" in call.query:
-        votes = votes.filter(item=call.query["item"], worker__in=voters)
-    else:
-        # The cursor's worker may have no votes left, and each of the others has one or more.
-        voters = voters.exclude(first_votes=0, second_votes=0, abstentions=0)
-        votes = votes.filter(worker__in=list(voters.values_list("pk", flat=True)[: wanted + 1]))
-    fields = [
-        *("item_id", "worker_id", "label", "created_at", "seconds"),
-        *("labels_were_swapped", "item_version", "wording"),
-    ]
-    return list(votes.order_by("worker_id", "item_id").values(*fields, **NAMES)[:wanted])
+    @extend_schema("add_votes", request=NewVotes, responses=ImportSummary)
+    def create(self, request: Request, **path: Any) -> Response:
+        """Import votes from elsewhere, all or nothing. Unknown items and workers are created."""
+        votes = self.body(NewVotes)["votes"]
+        return import_records(self.campaign, Import.What.VOTES, votes, layout="long")

@@ -1,10 +1,22 @@
+from typing import Any
+
 from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, QuerySet
 from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 
-from annotation.api.rest.operations import Call, operation
-from annotation.api.rest.paging import Page, Paging, page, page_of
-from annotation.api.rest.shapes import Figure, Id, Label, ModelShape, Shape
+from annotation.api.rest.openapi import extend_schema
+from annotation.api.rest.pagination import NewestFirst, Paging
+from annotation.api.rest.serializers import (
+    Figure,
+    Id,
+    Label,
+    StrictModelSerializer,
+    StrictSerializer,
+)
+from annotation.api.rest.viewsets import ROLES, ViewSet
 from annotation.errors import NotFound
 from annotation.models import Exclusion, Worker
 from annotation.queries import conduct
@@ -12,7 +24,7 @@ from annotation.queries.access import Role
 from annotation.services import curation, removal
 
 
-class WorkerSerializer(ModelShape):
+class WorkerSerializer(StrictModelSerializer):
     """Viewers are given nothing that could say who a worker is, or what they said of themselves."""
 
     private = ("outside_id", "source", "platform_data", "attributes", "leaning", "survey")
@@ -38,13 +50,13 @@ class WorkerSerializer(ModelShape):
         ]
 
 
-class Streak(Shape):
+class Streak(StrictSerializer):
     length = serializers.IntegerField()
     label = Label()  # type: ignore[assignment]
     is_unusual = serializers.BooleanField()
 
 
-class Stretch(Shape):
+class Stretch(StrictSerializer):
     """Some consecutive votes. Shares are of votes for the second label."""
 
     start = serializers.IntegerField()
@@ -54,7 +66,7 @@ class Stretch(Shape):
     median_seconds = serializers.FloatField()
 
 
-class Conduct(Shape):
+class Conduct(StrictSerializer):
     votes = serializers.IntegerField()
     median_seconds = serializers.FloatField()
     quick_share = serializers.FloatField(help_text="Of votes given in under a second.")
@@ -70,7 +82,7 @@ class WorkerFilter(Paging):
     )
 
 
-class ExclusionSerializer(ModelShape):
+class ExclusionSerializer(StrictModelSerializer):
     # Free text, which may well name the worker.
     private = ("reason",)
 
@@ -85,7 +97,7 @@ class ExclusionSerializer(ModelShape):
         ]
 
 
-class SomeWorkers(Shape):
+class SomeWorkers(StrictSerializer):
     workers = serializers.ListField(child=Id(), min_length=1, help_text="Workers' ids.")
 
 
@@ -93,64 +105,71 @@ class NewExclusions(SomeWorkers):
     reason = serializers.CharField(max_length=500)
 
 
-class AddedExclusions(Shape):
+class AddedExclusions(StrictSerializer):
     exclusions = ExclusionSerializer(many=True)
 
 
-@operation(Role.VIEWER, query=WorkerFilter, returns=page_of(WorkerSerializer))
-def list_workers(call: Call) -> Page:
-    """List the workers, in the order they came."""
-    # Even without the field, a match would tell a viewer who someone is.
-    if "outside_id" in call.query and call.role < Role.EDITOR:
-        raise PermissionDenied("Outside ids need the editor role in the campaign.")
-    named = {name: call.query[name] for name in ("pseudonym", "outside_id") if name in call.query}
-    return page(call, _workers(call).filter(**named))
+class Workers(ViewSet):
+    serializer_class = WorkerSerializer
+    query_serializers = {"list": WorkerFilter}
+    roles = ROLES | {"DELETE": Role.OWNER}
+
+    def get_queryset(self) -> QuerySet[Worker]:
+        standing = Exclusion.objects.filter(worker=OuterRef("pk"), undone_at=None)
+        return self.campaign.workers.annotate(is_excluded=Exists(standing))
+
+    @extend_schema("list_workers")
+    def list(self, request: Request, **path: Any) -> Response:
+        """List the workers, in the order they came."""
+        # Even without the field, a match would tell a viewer who someone is.
+        if "outside_id" in self.query and self.role < Role.EDITOR:
+            raise PermissionDenied("Outside ids need the editor role in the campaign.")
+        named = self.given("pseudonym", "outside_id")
+        return self.reply_with_page(self.get_queryset().filter(**named))
+
+    @extend_schema("get_worker")
+    def retrieve(self, request: Request, **path: Any) -> Response:
+        """Read one worker."""
+        return self.reply(self.get_object())
+
+    @extend_schema("erase_worker")
+    def destroy(self, request: Request, **path: Any) -> Response:
+        """Erase a worker, their votes, and every result that rests on them."""
+        removal.erase_worker(self.get_object())
+        return Response(status=204)
+
+    @extend_schema("get_conduct")
+    @action(detail=True, serializer_class=Conduct)
+    def conduct(self, request: Request, **path: Any) -> Response:
+        """See a worker's pace, their longest run of one answer, and how they changed over time."""
+        if found := conduct.conduct_of(self.get_object()):
+            return self.reply(found)
+        raise NotFound("This worker has no timed votes. Imported votes have no time or order.")
 
 
-@operation(Role.VIEWER, returns=WorkerSerializer)
-def get_worker(call: Call) -> Worker:
-    """Read one worker."""
-    return call.row(_workers(call))
+class Exclusions(ViewSet):
+    serializer_class = ExclusionSerializer
+    pagination_class = NewestFirst
+    query_serializers = {"list": Paging}
 
+    def get_queryset(self) -> QuerySet[Exclusion]:
+        return Exclusion.objects.filter(worker__campaign=self.campaign)
 
-@operation(Role.VIEWER, returns=Conduct)
-def get_conduct(call: Call) -> conduct.Conduct:
-    """See a worker's pace, their longest run of one answer, and how they changed over time."""
-    if found := conduct.conduct_of(call.row(call.campaign.workers)):
-        return found
-    raise NotFound("This worker has no timed votes. Imported votes have no time or order.")
+    @extend_schema("list_exclusions")
+    def list(self, request: Request, **path: Any) -> Response:
+        """List the exclusions, newest first, those that were undone too."""
+        return self.reply_with_page(self.get_queryset())
 
+    @extend_schema("exclude_workers", request=NewExclusions, responses=AddedExclusions)
+    def create(self, request: Request, **path: Any) -> Response:
+        """Leave workers out of runs. Their votes and their pay stay."""
+        body = self.body(NewExclusions)
+        added = curation.exclude(self.campaign, body["workers"], body["reason"], request.user)
+        return Response(AddedExclusions({"exclusions": added}).data, 201)
 
-@operation(Role.OWNER)
-def erase_worker(call: Call) -> None:
-    """Erase a worker, their votes, and every result that rests on them."""
-    removal.erase_worker(call.row(call.campaign.workers))
-
-
-@operation(Role.VIEWER, query=Paging, returns=page_of(ExclusionSerializer))
-def list_exclusions(call: Call) -> Page:
-    """List the exclusions, newest first, those that were undone too."""
-    return page(call, _exclusions(call), newest_first=True)
-
-
-@operation(Role.EDITOR, body=NewExclusions, returns=AddedExclusions, status=201)
-def exclude_workers(call: Call) -> dict[str, list[Exclusion]]:
-    """Leave workers out of runs. Their votes and their pay stay."""
-    added = curation.exclude(call.campaign, call.body["workers"], call.body["reason"], call.user)
-    return {"exclusions": added}
-
-
-@operation(Role.EDITOR, returns=ExclusionSerializer)
-def undo_exclusion(call: Call) -> Exclusion:
-    """Count a worker again. The record of the exclusion stays."""
-    curation.undo_exclusion(exclusion := call.row(_exclusions(call)), call.user)
-    return exclusion
-
-
-def _workers(call: Call) -> QuerySet[Worker]:
-    standing = Exclusion.objects.filter(worker=OuterRef("pk"), undone_at=None)
-    return call.campaign.workers.annotate(is_excluded=Exists(standing))
-
-
-def _exclusions(call: Call) -> QuerySet[Exclusion]:
-    return Exclusion.objects.filter(worker__campaign=call.campaign)
+    @extend_schema("undo_exclusion")
+    @action(["POST"], detail=True)
+    def undo(self, request: Request, **path: Any) -> Response:
+        """Count a worker again. The record of the exclusion stays."""
+        curation.undo_exclusion(exclusion := self.get_object(), request.user)
+        return self.reply(exclusion)

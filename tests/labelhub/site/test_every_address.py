@@ -15,15 +15,17 @@ METHODS = ("get", "post", "put", "patch", "delete")
 PUBLIC = {"healthz", "login", "admin:login"}
 ANY_ACCOUNT = {
     *("campaigns", "create", "tokens", "health", "password_change"),
-    *("api-campaigns", "api-tokens", "api-methods"),
+    *("api-campaign-list", "api-token-list", "api-method-list"),
 }
 REFERENCE = {"api-schema", "api-docs", "api-docs-style", "api-docs-script"}
 VIEWERS_READ = {
     *("overview", "labels", "item", "item-image", "compare", "workers", "worker", "exclusions"),
     *("runs", "evaluation", "gallery", "data", "export", "download"),
-    *("api-campaign", "api-progress", "api-items", "api-item", "api-item-image", "api-votes"),
-    *("api-workers", "api-worker", "api-worker-conduct", "api-exclusions", "api-runs", "api-run"),
-    *("api-labels", "api-run-workers", "api-run-compare", "api-diagnostics", "api-export"),
+    *("api-campaign-detail", "api-campaign-progress", "api-vote-list", "api-exclusion-list"),
+    *("api-item-list", "api-item-detail", "api-item-image", "api-run-list", "api-run-detail"),
+    *("api-worker-list", "api-worker-detail", "api-worker-conduct", "api-export"),
+    *("api-results-labels", "api-results-diagnostics", "api-item-results-explanation"),
+    *("api-run-results-workers", "api-run-results-compare"),
 }
 # For any worker call, so that it is refused for its key or token and not for its shape.
 WELL_FORMED = {"assignment": 1, "label": "Opinion", "agrees": True, "answers": {}}

@@ -4,24 +4,28 @@ import pytest
 from django.db import transaction
 from django.test import Client
 
-from annotation.api.rest.routes import ROUTES
+from annotation.api.rest import docs
 from tests.support import factories
 from tests.support.furnished import SECRETS
 
-OPERATIONS = [(method, route) for route, (_, methods) in ROUTES.items() for method in methods]
-IN_CAMPAIGN = [(method, route) for method, route in OPERATIONS if "<slug" in route]
+OPERATIONS = {
+    (method, route.lstrip("/")): operation["operationId"]
+    for route, methods in docs.document()["paths"].items()
+    for method, operation in methods.items()
+}
+IN_CAMPAIGN = [(method, route) for method, route in OPERATIONS if "{slug}" in route]
 
 
 def address(route, ids):
-    route = route.replace("<slug:slug>", "study")
-    return re.sub(r"(\w+)/<int:pk>", lambda found: f"{found[1]}/{ids[found[1]]}", route)
+    route = route.replace("{slug}", "study")
+    return re.sub(r"(\w+)/\{id\}", lambda found: f"{found[1]}/{ids[found[1]]}", route)
 
 
 def statuses(api, operations, ids):
     found = {}
     for method, route in operations:
         with transaction.atomic():
-            name = ROUTES[route][1][method].perform.__name__
+            name = OPERATIONS[method, route]
             response = api.send(method, address(route, ids))
             found[name] = response.status_code
             # An unread download keeps a cursor, which cannot be closed after the rollback.
@@ -54,7 +58,7 @@ def test_a_row_is_out_of_reach_from_another_campaign(furnished, api_as):
     other = api_as("other")
     type(campaign).objects.update(slug="renamed")
     factories.draft(slug="study", owner=other.user)
-    by_id = [(method, route) for method, route in OPERATIONS if "<int:pk>" in route]
+    by_id = [(method, route) for method, route in OPERATIONS if "{id}" in route]
     assert set(statuses(other, by_id, ids).values()) == {404}
 
 

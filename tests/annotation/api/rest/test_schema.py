@@ -13,7 +13,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from annotation.api.rest.routes import ROUTES
+from annotation.api.rest.router import router
 
 CHECKS = [
     not_a_server_error,
@@ -29,8 +29,8 @@ def test_the_schema_is_valid_and_describes_every_operation(client):
     assert not GENERATOR_STATS
     assert document["servers"] == [{"url": "/api/v1"}]
     described = [one["operationId"] for path in document["paths"].values() for one in path.values()]
-    declared = [one.perform.__name__ for _, methods in ROUTES.values() for one in methods.values()]
-    assert sorted(described) == sorted(set(declared)) == sorted(declared)
+    served = [method for url in router.urls for method in url.callback.actions if method != "head"]
+    assert len(set(described)) == len(described) == len(served)
 
 
 def test_the_api_keeps_to_its_schema(api, furnished, settings, request):

@@ -51,7 +51,7 @@ class Label(serializers.CharField):
         return self.context["campaign"].label_of(None if code == NO_LABEL else code)
 
 
-class Shape(serializers.Serializer[Any]):
+class StrictSerializer(serializers.Serializer[Any]):
     """Refuses unknown fields and wrong types, and keeps `private` fields from viewers."""
 
     private: tuple[str, ...] = ()
@@ -80,7 +80,7 @@ class Shape(serializers.Serializer[Any]):
         return f"Must be {wanted}." if wanted else ""
 
 
-class ModelShape(Shape, serializers.ModelSerializer[Any]):
+class StrictModelSerializer(StrictSerializer, serializers.ModelSerializer[Any]):
     serializer_field_mapping = {
         **serializers.ModelSerializer.serializer_field_mapping,
         models.DateTimeField: Moment,

@@ -1,0 +1,39 @@
+"""Every address below api/v1/."""
+
+from rest_framework.routers import SimpleRouter
+
+from annotation.api.rest import (
+    campaigns,
+    explanations,
+    exports,
+    imports,
+    items,
+    recruiting,
+    results,
+    runs,
+    sharing,
+    tokens,
+    votes,
+    workers,
+)
+
+CAMPAIGN = "campaigns/<slug:slug>"
+
+router = SimpleRouter(use_regex_path=False)
+router.register("campaigns", campaigns.Campaigns, "api-campaign")
+router.register(f"{CAMPAIGN}/items", items.Items, "api-item")
+router.register(f"{CAMPAIGN}/imports", imports.Imports, "api-import")
+router.register(f"{CAMPAIGN}/votes", votes.Votes, "api-vote")
+router.register(f"{CAMPAIGN}/workers", workers.Workers, "api-worker")
+router.register(f"{CAMPAIGN}/exclusions", workers.Exclusions, "api-exclusion")
+router.register("methods", runs.Methods, "api-method")
+router.register(f"{CAMPAIGN}/runs", runs.Runs, "api-run")
+router.register(CAMPAIGN, runs.CampaignRuns, "api-runs")
+router.register(CAMPAIGN, results.Results, "api-results")
+router.register(f"{CAMPAIGN}/runs", results.RunResults, "api-run-results")
+router.register(f"{CAMPAIGN}/items", explanations.Explanations, "api-item-results")
+router.register(CAMPAIGN, exports.Exports, "api")
+router.register(f"{CAMPAIGN}/collaborators", sharing.Collaborators, "api-collaborator")
+router.register(f"{CAMPAIGN}/invitations", recruiting.Invitations, "api-invitation")
+router.register(f"{CAMPAIGN}/pay", recruiting.Pay, "api-pay")
+router.register("tokens", tokens.Tokens, "api-token")

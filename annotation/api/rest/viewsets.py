@@ -1,0 +1,81 @@
+"""The base of every ViewSet. It sets each policy, so that none of the host's settings applies."""
+
+from typing import Any
+
+from django.utils.cache import add_never_cache_headers
+from rest_framework.exceptions import MethodNotAllowed
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.viewsets import GenericViewSet
+
+from annotation.api.base import JSONView
+from annotation.api.rest.access import BearerToken, HasRole
+from annotation.api.rest.pagination import Pages
+from annotation.api.rest.serializers import StrictSerializer
+from annotation.models import Campaign
+from annotation.queries.access import Role
+
+ROLES = dict.fromkeys(["GET", "HEAD"], Role.VIEWER)
+ROLES |= dict.fromkeys(["POST", "PATCH", "DELETE"], Role.EDITOR)
+
+
+class AlwaysJSON(DefaultContentNegotiation):
+    """Leaves `Accept: text/csv` and `?format=` to the downloads that they are meant for."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class PublicView(JSONView):
+    content_negotiation_class = AlwaysJSON
+    metadata_class = None
+    # Keeps these views out of a schema that the host makes of its own API.
+    schema: Any = None
+
+
+class ViewSet(PublicView, GenericViewSet[Any]):
+    authentication_classes = (BearerToken,)
+    permission_classes = (HasRole,)
+    filter_backends = ()
+    pagination_class: Any = Pages
+    lookup_value_converter = "int"
+
+    # The role that each HTTP method needs, at an address that names a campaign.
+    roles = ROLES
+    # What each action takes in its query string. The others take nothing.
+    query_serializers: dict[str, type[StrictSerializer]] = {}
+
+    campaign: Campaign
+    role = Role.OWNER
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        if str(request.method).lower() not in self.action_map:
+            raise MethodNotAllowed(str(request.method))
+        super().initial(request, *args, **kwargs)
+        query = self.query_serializers.get(self.action, StrictSerializer)(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        self.query = query.validated_data
+
+    def body(self, serializer_class: type[StrictSerializer]) -> dict[str, Any]:
+        body = serializer_class(data=self.request.data, partial=self.request.method == "PATCH")
+        body.is_valid(raise_exception=True)
+        return body.validated_data
+
+    def given(self, *names: str) -> dict[str, Any]:
+        """Return those of these query parameters that the caller gave."""
+        return {name: self.query[name] for name in names if name in self.query}
+
+    def reply(self, instance: Any, status: int = 200) -> Response:
+        return Response(self.get_serializer(instance).data, status)
+
+    def reply_with_page(self, rows: Any) -> Response:
+        page = self.get_serializer(self.paginate_queryset(rows), many=True)
+        return self.get_paginated_response(page.data)
+
+    def get_serializer_context(self) -> dict[str, Any]:
+        return {"campaign": getattr(self, "campaign", None), "role": self.role}
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        add_never_cache_headers(response)
+        return super().finalize_response(request, response, *args, **kwargs)
