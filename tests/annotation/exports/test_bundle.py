@@ -106,7 +106,7 @@ def test_a_studio_gives_the_versions_seen_and_no_hidden_sketch(unpack, load, tab
 def test_the_card_keeps_text_as_text_and_names_nobody(unpack, load, owner):
     markup = "<script>x</script> [a](http://b) *c*\n---\n```\n# d"
     votes = [(f"t{n}", name, None if n else "No") for n in range(2) for name in ("secret", "bob")]
-    labels = {"first_label": "<b>Yes</b>", "second_label": "No"}
+    labels = {"labels": ["<b>Yes</b>", "No"]}
     texts = dict.fromkeys(["title", "question", "instructions"], markup)
     campaign = factories.closed(votes, is_simulated=True, **labels, **texts)
     secret = campaign.workers.get(outside_id="secret")

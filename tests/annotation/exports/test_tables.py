@@ -113,8 +113,8 @@ def test_votes_carry_time_order_and_exclusion(table, owner):
     factories.Voter(campaign, "bob").answer(None)
     ann, bob = campaign.workers.order_by("pk")
     curation.exclude(campaign, [bob.pk], "Too quick", owner)
-    campaign.votes.filter(worker=ann).update(seconds=1.23456, labels_were_swapped=True)
-    campaign.votes.filter(worker=bob).update(seconds=2, labels_were_swapped=False)
+    campaign.votes.filter(worker=ann).update(seconds=1.23456, shown_order=1)
+    campaign.votes.filter(worker=bob).update(seconds=2, shown_order=0)
 
     votes = table(campaign, "votes")
 
