@@ -78,11 +78,7 @@ def run_labels(run: Run, items: Collection[int] | None = None) -> pd.DataFrame:
 
     On a scale, `mean` is the plain mean of the votes that the run counted.
     """
-    table = described(results.item_results(run), items)
-    if run.question.is_scale:
-        total = table[columns_of(table, "votes")] @ values_of(run.question.labels)
-        table["mean"] = total / table["votes"]
-    return table
+    return _with_mean(run.question, described(results.item_results(run), items))
 
 
 def described(table: pd.DataFrame, items: Collection[int] | None = None) -> pd.DataFrame:
@@ -129,9 +125,9 @@ def outcomes(table: pd.DataFrame) -> dict[int, dict[str, Any]]:
 
 
 def labels_by_run(runs: Collection[Run], items: Collection[int]) -> dict[int, pd.DataFrame]:
-    """Return the `described` rows of a few items in several runs, by run id."""
-    stored = _item_results(runs)
-    return {pk: described(table[table.index.isin(items)], items) for pk, table in stored.items()}
+    """Return the `run_labels` of a few items in several runs, by run id."""
+    few = {pk: table[table.index.isin(items)] for pk, table in _item_results(runs).items()}
+    return {run.pk: _with_mean(run.question, described(few[run.pk], items)) for run in runs}
 
 
 def other_methods(question: Question, run: Run | None) -> list[Run]:
@@ -151,6 +147,13 @@ def item_ids(campaign: Campaign, search: str = "") -> np.ndarray:
 def is_uncertain(table: pd.DataFrame) -> pd.Series:
     """Mark the rows of `run_labels` that have no label, or a low probability."""
     return ~(table["probability"] >= CONFIDENT)
+
+
+def _with_mean(question: Question, table: pd.DataFrame) -> pd.DataFrame:
+    if not question.is_scale:
+        return table
+    total = table[columns_of(table, "votes")] @ values_of(question.labels)
+    return table.assign(mean=total / table["votes"])
 
 
 def _item_results(runs: Collection[Run], **options: Any) -> dict[int, pd.DataFrame]:

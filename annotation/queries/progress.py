@@ -1,22 +1,26 @@
 """How far collection is, how fast it goes, and where workers drop out."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Count, F, IntegerField, Q, Sum
+from django.db.models import Count, F, IntegerField, Q, QuerySet, Sum
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from aggregation.diagnostics import krippendorff_alpha
-from annotation.models import Campaign, Question, Worker
+from annotation.models import Campaign, Question, Vote, Worker
 from annotation.queries import votes
+from annotation.queries.position_bias import PositionBias, position_bias
 from annotation.queries.votes import NO_LABEL
 
 PACE_WINDOW = timedelta(minutes=10)
 PACE_VOTES = 500
-# Live agreement is measured on a sample of the items where they have more answers than this.
+# With more answers than this, live figures that need the votes themselves come from a sample.
 SAMPLED_ANSWERS = 20_000
+# Where that would leave fewer items than this, the sample takes fewer of the workers instead.
+FEWEST_SAMPLED_ITEMS = 500
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,9 @@ class Progress:
     active_workers: int
     # Krippendorff's alpha, ordinal on a scale, or None where it is undefined.
     agreement: float | None
-    # How many items that rests on, if it is a sample of them.
+    # None unless the question compares a pair.
+    position_bias: PositionBias | None
+    # If those two rest on a sample of the answers, how many items it has.
     agreement_sample: int | None
     votes_per_minute: float | None
     seconds_left: float | None
@@ -73,7 +79,8 @@ def progress(question: Question) -> Progress:
     )
     *label_votes, abstentions = answer_counts(question)
     answers, needed, collected = sum(label_votes) + abstentions, items["needed"], items["collected"]
-    sample = _sample_size(items["count"], answers)
+    sample, sampled_items = _sample(question, items["count"], crowd["workers"], answers)
+    tallies = votes.tallies_of(question, sample).drop(columns=NO_LABEL)
     pace = _votes_per_minute(question)
     return Progress(
         items=items["count"],
@@ -87,8 +94,9 @@ def progress(question: Question) -> Progress:
         share_done=collected / (collected + needed) if collected else 0.0,
         workers=crowd["workers"],
         active_workers=crowd["active"],
-        agreement=_agreement(question, sample),
-        agreement_sample=sample,
+        agreement=krippendorff_alpha(tallies),
+        position_bias=position_bias(question, sample),
+        agreement_sample=sampled_items,
         votes_per_minute=pace,
         seconds_left=60 * needed / pace if pace and needed and not campaign.is_studio else None,
     )
@@ -135,17 +143,25 @@ def drop_off(campaign: Campaign) -> list[StepCount]:
     return [*steps, StepCount(step.DONE.value, reached, 0, 0)]
 
 
-def _sample_size(items: int, answers: int) -> int | None:
-    size = max(items * SAMPLED_ANSWERS // max(answers, 1), 1)
-    return size if size < items else None
+def _sample(
+    question: Question, items: int, workers: int, answers: int
+) -> tuple[QuerySet[Vote], int | None]:
+    """Return a bounded number of answers and, unless that is all, how many items they are from.
 
-
-def _agreement(question: Question, sample: int | None) -> float | None:
-    items = question.campaign.items.filter(is_hidden=False).values("pk")
-    if sample:
-        items = items.order_by("shuffle_key")[:sample]
-    tallies = votes.tallies(question, items).drop(columns=NO_LABEL)
-    return krippendorff_alpha(tallies)
+    Shuffle keys and pseudonyms are random and never change, so a reload draws the same sample.
+    """
+    campaign = question.campaign
+    shown = campaign.items.filter(is_hidden=False).values("pk")
+    stored = Vote.objects.filter(question=question)
+    if answers <= SAMPLED_ANSWERS:
+        return stored.filter(item__in=shown), None
+    enough = items * SAMPLED_ANSWERS / answers
+    size = min(max(math.ceil(enough), FEWEST_SAMPLED_ITEMS), items)
+    sample = stored.filter(item__in=shown.order_by("shuffle_key")[:size])
+    if enough < FEWEST_SAMPLED_ITEMS:
+        voters = campaign.workers.filter(vote_count__gt=0).order_by("pseudonym").values("pk")
+        sample = sample.filter(worker__in=voters[: math.ceil(workers * enough / max(size, 1))])
+    return sample, size
 
 
 def _votes_per_minute(question: Question) -> float | None:

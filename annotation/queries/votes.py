@@ -35,11 +35,13 @@ def questions_with_votes(campaign: Campaign) -> list[Question]:
 
 
 def tallies(question: Question, items: Collection[int] | QuerySet[Any]) -> pd.DataFrame:
-    """Count some items' stored votes. Rows are the items with answers, and columns label codes.
+    """Return the `tallies_of` some items' stored answers."""
+    return tallies_of(question, Vote.objects.filter(question=question, item__in=items))
 
-    The last column, NO_LABEL, counts abstentions.
-    """
-    groups = Vote.objects.filter(question=question, item__in=items).values_list("item")
+
+def tallies_of(question: Question, stored: QuerySet[Vote]) -> pd.DataFrame:
+    """Count answers. Rows are their items, and columns the label codes and last NO_LABEL."""
+    groups = stored.values_list("item")
     counted = groups.annotate(code=Coalesce("label", NO_LABEL), count=Count("*"))
     table = pd.DataFrame(list(counted), columns=["item", "code", "count"], dtype="int64")
     wide = table.set_index(["item", "code"])["count"].unstack(fill_value=0)

@@ -6,10 +6,11 @@ from typing import Any
 
 from django import template
 from django.template.defaulttags import querystring
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 
 import aggregation
 from aggregation.diagnostics import VERDICTS
+from aggregation.scales import values_of
 from annotation.models import Question, Run
 from annotation.queries import methods, votes
 from annotation.queries.labels import TIED
@@ -21,7 +22,7 @@ register = template.Library()
 # How many colours review.css has for the steps of a scale, and for other labels.
 SCALE_TONES, OTHER_TONES = 9, 10
 # A tally of more labels than this names the leading ones, in place of a figure for each.
-MOST_FIGURES, LEADING_LABELS = 5, 2
+MOST_FIGURES, LEADING_LABELS = 7, 2
 # What in an address belongs to one question, and is dropped on the way to another.
 OF_ONE_QUESTION = ("run", "method", "before", "after", "only", "sort", "page")
 
@@ -117,6 +118,15 @@ def tally(context: Any, counts: list[int]) -> dict[str, Any]:
     return shown | {"leading": leading, "rest": sum(counts) - sum(count for _, count in leading)}
 
 
+@register.simple_tag(takes_context=True)
+def tally_key(context: Any) -> str:
+    """Finish the sentence "Votes are", to say how a `tally` reads."""
+    codes = range(len(context["question"].labels))
+    if len(codes) > MOST_FIGURES:
+        return "those for the leading labels"
+    return format_html_join(" : ", "{}", ([label_badge(context, code)] for code in codes))
+
+
 @register.inclusion_tag("annotation/review/_push.html", takes_context=True)
 def push(context: Any, code: int, share: float) -> dict[str, Any]:
     """A vote's weight, as a share of the heaviest, drawn from the middle.
@@ -143,6 +153,11 @@ def interval(value: Any, low: Any, high: Any, least: float = 0, most: float = 1)
 
 
 register.filter(votes.has_votes)
+
+
+@register.filter
+def scale_values(question: Question) -> list[float]:
+    return values_of(question.labels).tolist()
 
 
 @register.filter

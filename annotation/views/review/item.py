@@ -39,6 +39,7 @@ def item_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpResp
         run=run,
         outcomes=outcomes,
         outcome=outcomes[0] if run else None,
+        is_rated="rating" in counted,
         counted=counted,
         explanation=explained,
         method=aggregation.METHODS[run.method] if run else None,

@@ -35,6 +35,7 @@ def label_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
         run=run,
         offered=sorted(offered, key=lambda one: one.pk),
         others=others,
+        is_rated=any("rating" in row["result"] for row in rows),
         filters=labels.filters(question),
         freshness=freshness(question, run, compared),
         page=shown,

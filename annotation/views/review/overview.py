@@ -36,6 +36,7 @@ def overview(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
 def _findings(question: Question, run: Run, diagnostics: Run | None) -> dict[str, Any]:
     table = labels.run_labels(run)
     verdicts = results.worker_results(diagnostics)["verdict"] if diagnostics else None
+    is_rated = question.is_scale and "rating" in table
     # The owner's own checks are not the method's doing.
     checked = table[table["checked"]]
     overruled = (checked["majority"] != NO_LABEL) & (checked["majority"] != checked["label"])
@@ -52,6 +53,7 @@ def _findings(question: Question, run: Run, diagnostics: Run | None) -> dict[str
         "examples": common.with_items(
             question.campaign, surest.assign(pk=surest.index).to_dict("records")
         ),
+        "rating_shift": (table["rating"] - table["mean"]).abs().mean() if is_rated else None,
         "uncertain": int(labels.is_uncertain(table).sum()),
         "confident": labels.CONFIDENT,
         "diagnostics": diagnostics,

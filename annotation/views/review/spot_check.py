@@ -12,6 +12,9 @@ from annotation.views.base import CampaignRequest, back, campaign_page, page
 from annotation.views.review import common
 from annotation.views.review.freshness import freshness
 
+# One for each label that a question can have, in the order of a keyboard's top two rows.
+KEYS = "1234567890QWERTYUIOP"
+
 
 @campaign_page(get=Role.EDITOR)
 def next_check(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
@@ -72,6 +75,7 @@ def _check_page(request: CampaignRequest, campaign: Campaign, pk: int | None) ->
         run=run,
         picker=picker,
         item=item,
+        answers=list(zip(question.labels, KEYS, strict=False)),
         gold=question.gold.filter(item=item).first() if item else None,
         skip_to=None if "from" in request.GET else next(iter(others), None),
         before=before,

@@ -27,7 +27,7 @@ def stale(campaign):
         runs.start(asked(campaign), "majority"),
         runs.start(asked(campaign), "dla", uses_gold=False),
         runs.start(asked(campaign), "confirmation-bias", {"preferred_label": "Factual"}),
-        runs.start_diagnostics(campaign),
+        *runs.start_diagnostics(campaign),
     ]
     finish_jobs()
 

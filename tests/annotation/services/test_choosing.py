@@ -113,7 +113,7 @@ def test_running_the_results_own_method_supplies_a_missing_or_stale_result(db):
 
 
 def test_copies_count_once_except_under_the_baseline(db):
-    by_method = results.runs_by_method(asked(review.worked_example)())
+    by_method = results.runs_by_method(asked(review.worked_example()))
 
     merges = {name: run.summary["parameters"]["merge_copies"] for name, run in by_method.items()}
 

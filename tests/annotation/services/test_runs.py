@@ -8,7 +8,7 @@ import aggregation
 from aggregation.simulation import simulate
 from annotation.errors import Conflict, InputError
 from annotation.models import Result, Run
-from annotation.queries import health, results
+from annotation.queries import health, methods, results
 from annotation.services import analysis, campaigns, housekeeping, jobs, performing, runs
 from tests.support.factories import Voter, closed, draft, finish_jobs, import_rows, import_votes
 from tests.support.review import asked
@@ -37,11 +37,11 @@ def go_silent(run):
 def test_stored_results_are_the_librarys():
     votes = simulate(items=40, workers=12, seed=1).votes.astype(str)
     campaign = closed(votes, preferred_label="Factual")
-    for method in runs.STANDARD_METHODS:
+    for method in methods.standard(asked(campaign)):
         model = runs.estimator_for(
-            asked(campaign), method, runs.USUAL_PARAMETERS.get(method, {})
+            asked(campaign), method, methods.usual_parameters(asked(campaign), method)
         ).fit(votes)
-        stored = by_task(campaign, method).loc[model.probas_.index, "second_probability"]
+        stored = by_task(campaign, method).loc[model.probas_.index, "probability_1"]
         assert stored.tolist() == pytest.approx(model.probas_["Factual"].tolist(), abs=1e-6)
 
 
@@ -57,14 +57,14 @@ def test_every_method_runs_on_a_campaign(method):
 def test_a_tie_is_a_tie_and_an_abstention_is_no_class():
     campaign = closed([*TIED, ("t", "unsure", None), ("skipped", "unsure", None)])
     table = by_task(campaign, "majority")
-    columns = ["label", "second_probability", "first_votes", "second_votes", "abstentions"]
+    columns = ["label", "probability_1", "votes_0", "votes_1", "abstentions"]
     assert table.loc["t", columns].tolist() == [-1, 0.5, 2, 2, 1]
     assert table.loc["skipped", columns].tolist() == [-1, 0.5, 0, 0, 1]
 
 
 def test_codes_keep_their_meaning_when_only_the_second_label_occurs():
     campaign = closed([(task, worker, "Factual") for task in "ab" for worker in "xy"])
-    assert by_task(campaign, "majority")["second_probability"].tolist() == [1, 1]
+    assert by_task(campaign, "majority")["probability_1"].tolist() == [1, 1]
     assert set(campaign.runs.values_list("state", flat=True)) == {"succeeded"}
     diagnosis = results.latest_of_kind(asked(campaign), Run.Kind.DIAGNOSTICS).summary
     assert json.loads(json.dumps(diagnosis, allow_nan=False))["agreement"] is None
@@ -108,7 +108,7 @@ def test_a_new_vote_makes_results_stale():
 )
 def test_a_bad_method_or_parameter_is_refused_before_it_is_queued(method, parameters, cause):
     with pytest.raises(InputError, match=cause):
-        runs.start(asked(draft)(), method, parameters)
+        runs.start(asked(draft()), method, parameters)
     assert not Run.objects.exists()
 
 

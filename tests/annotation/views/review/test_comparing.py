@@ -36,11 +36,11 @@ def test_accuracy_is_measured_only_on_gold_that_neither_run_was_given(pilot, own
 
 
 def test_only_this_campaigns_labels_can_be_compared(pilot, owner_client):
-    foreign = results.labels_run(asked(factories.closed)([("t0", "zoe", "Factual")]))
+    foreign = results.labels_run(asked(factories.closed([("t0", "zoe", "Factual")])))
     diagnostics = results.latest_of_kind(asked(pilot), Run.Kind.DIAGNOSTICS)
 
-    asked = [foreign.pk, diagnostics.pk, "x", "9" * 30]
-    answers = [owner_client.get(url(pilot, "compare"), {"before": run}) for run in asked]
+    wanted = [foreign.pk, diagnostics.pk, "x", "9" * 30]
+    answers = [owner_client.get(url(pilot, "compare"), {"before": run}) for run in wanted]
 
     assert [response.status_code for response in answers] == [404, 404, 400, 400]
 

@@ -122,7 +122,7 @@ def test_every_methods_parts_add_up_to_its_probabilities(owner, monkeypatch):
             found = explanation.explain(one, run)
             scores = np.array(found.scores)
             shares = softmax(scores) if found.is_log else scores / scores.sum()
-            assert shares[1] == pytest.approx(table["second_probability"][one.pk]), run.method
+            assert shares[1] == pytest.approx(table["probability_1"][one.pk]), run.method
             assert len(found.votes) == table["votes"][one.pk]
 
 

@@ -18,7 +18,7 @@ def campaign(owner):
 def test_checks_follow_autos_picks_and_are_marked_in_exports(campaign, owner_client):
     run = results.labels_run(asked(campaign))
     first, second = (campaign.items.get(pk=pk) for pk in run.summary["suggested_checks"][:2])
-    against_the_crowd = campaign.labels[labels_of(run)[first.task] == 0]
+    against_the_crowd = asked(campaign).labels[labels_of(run)[first.task] == 0]
 
     assert owner_client.get(url(campaign, "spot-check")).url == url(campaign, "check", first)
     sent = {"label": against_the_crowd}
@@ -54,7 +54,7 @@ def test_a_check_can_be_removed(pilot, owner_client):
     owner_client.post(page, {"clear": ""})
     factories.finish_jobs()
 
-    assert item(pilot, "t1").gold is None
+    assert not asked(pilot).gold.exists()
     assert labels_of(results.labels_run(asked(pilot)))["t1"] == 1
 
 
@@ -64,7 +64,7 @@ def test_a_third_label_and_held_out_gold_are_refused(pilot, owner_client):
     for task, label, cause in [("t0", "Maybe", "not a label"), ("t1", "Factual", "held out")]:
         page = url(pilot, "check", item(pilot, task))
         assert cause in text_of(owner_client.post(page, {"label": label}, follow=True))
-    gold = pilot.items.exclude(gold=None).values_list("task", "gold", "gold_is_held_out")
+    gold = asked(pilot).gold.values_list("item__task", "label", "is_held_out")
     assert list(gold) == [("t1", 0, True)]
 
 
