@@ -1,8 +1,5 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -10,80 +7,28 @@ from rest_framework.response import Response
 
 from annotation.api.rest.openapi import extend_schema
 from annotation.api.rest.pagination import NewestFirst, Paging
-from annotation.api.rest.serializers import StrictModelSerializer, StrictSerializer
+from annotation.api.rest.serializers import ForQuestion, StrictModelSerializer, StrictSerializer
+from annotation.api.rest.settings import (
+    STUDY_STEPS,
+    SUMMARY,
+    NewCampaign,
+    QuestionSerializer,
+    Settings,
+)
 from annotation.api.rest.viewsets import ROLES, ViewSet
 from annotation.models import Campaign
 from annotation.platforms import PLATFORMS
 from annotation.queries import progress, results
 from annotation.queries.access import Role, visible_campaigns
 from annotation.services import campaigns, curation, removal
-from annotation.services.presets import PRESETS
 
-LABEL_FIELDS = ("first_label", "second_label")
-SUMMARY = ["slug", "title", "question", "labels"]
 FACTS = ["state", "item_count", "is_simulated", "created_at", "closed_at"]
-COLLECTION = [
-    *("preferred_label", "allows_abstention", "has_right_answer", "studio_prompt"),
-    *("votes_per_item", "items_per_worker", "deadline", "lease_seconds"),
-]
 LINKS = ["key", "worker_link", "entry_link"]
-# These hold the answers to the checks, completion codes and platforms' secrets.
-JOURNEY = [
-    *("consent", "instructions", "practice", "attention_checks", "failures_to_exit", "survey"),
-    *("survey_comes_first", "finish_message", "platform", "platform_options", "frame_origins"),
-]
-
-
-class Check(StrictSerializer):
-    id = serializers.CharField(max_length=40)
-    text = serializers.CharField()
-    label = serializers.CharField(help_text="The right answer.")  # type: ignore[assignment]
-    feedback = serializers.CharField(required=False, allow_blank=True)
-
-
-class SurveyQuestion(StrictSerializer):
-    id = serializers.CharField(max_length=40)
-    text = serializers.CharField()
-    kind = serializers.ChoiceField(["choice", "stance", "text"])
-    options = serializers.ListField(child=serializers.CharField())
-    required = serializers.BooleanField()  # type: ignore[assignment]
-
-
-class Settings(StrictModelSerializer):
-    labels = serializers.ListField(
-        child=serializers.CharField(max_length=100), min_length=2, max_length=2
-    )
-    practice = Check(many=True, required=False)
-    attention_checks = Check(many=True, required=False)
-    survey = SurveyQuestion(many=True, required=False)
-    platform = serializers.ChoiceField(list(PLATFORMS), required=False, help_text="The way in.")
-    platform_options = serializers.DictField(required=False)
-    frame_origins = serializers.ListField(child=serializers.CharField(), required=False)
-
-    class Meta:
-        model = Campaign
-        fields = SUMMARY + COLLECTION + JOURNEY
-        # The service sees to it that a short name is free.
-        extra_kwargs: dict[str, Any] = {"slug": {"validators": []}}
-
-
-class NewCampaign(Settings):
-    """Give a `template`, or a `question` and `labels`. Settings override the template's."""
-
-    template = serializers.ChoiceField(list(PRESETS), required=False)
-
-    class Meta(Settings.Meta):
-        fields = ["template", *Settings.Meta.fields]
-
-    def get_fields(self) -> dict[str, Any]:
-        fields = super().get_fields()
-        for name in ("title", "question", "labels"):
-            fields[name].required = False
-        return fields
 
 
 class CampaignSummary(StrictModelSerializer):
-    labels = serializers.ListField(child=serializers.CharField())
+    question = serializers.CharField(source="question_named.wording")
+    labels = serializers.ListField(source="question_named.labels", child=serializers.CharField())
 
     class Meta:
         model = Campaign
@@ -97,17 +42,29 @@ class EntryLink(serializers.CharField):
 
 
 class CampaignSerializer(Settings):
-    """Viewers are given neither the worker link, nor the journey, nor the way in."""
+    """Viewers are not given the worker link, the study steps or the recruitment platform.
 
-    private = (*LINKS, *JOURNEY)
+    `question`, `labels`, `is_ordered`, `preferred_label`, `has_right_answer`, `recommended_method`
+    and `result` are those of the first of `questions`.
+    """
 
+    private = (*LINKS, *STUDY_STEPS)
+
+    question = serializers.CharField(source="question_named.wording")
+    labels = serializers.ListField(source="question_named.labels", child=serializers.CharField())
+    is_ordered = serializers.BooleanField(source="question_named.is_ordered")
+    preferred_label = serializers.CharField(
+        source="question_named.preferred_label", allow_blank=True
+    )
+    has_right_answer = serializers.BooleanField(source="question_named.has_right_answer")
+    questions = QuestionSerializer(source="asked", many=True)
     role = serializers.SerializerMethodField(help_text="Yours: viewer, editor or owner.")
     key = serializers.CharField()
     worker_link = serializers.CharField()
     entry_link = EntryLink(
         source="*", help_text="The worker link, as the platform wants it pasted."
     )
-    recommended_method = serializers.CharField()
+    recommended_method = serializers.CharField(source="question_named.recommended_method")
     result = serializers.SerializerMethodField(
         help_text="The id of the run that its pages and default export use."
     )
@@ -117,10 +74,10 @@ class CampaignSerializer(Settings):
         read_only_fields = FACTS
 
     def get_role(self, campaign: Campaign) -> str:
-        return self.context["role"].name.lower()
+        return self.context["view"].role.name.lower()
 
     def get_result(self, campaign: Campaign) -> int | None:
-        run = results.result(campaign)
+        run = results.result(campaign.question_named())
         return run.pk if run else None
 
 
@@ -143,9 +100,15 @@ class Progress(StrictSerializer):
     share_done = serializers.FloatField()
     abstentions = serializers.IntegerField()
     abstention_rate = serializers.FloatField(allow_null=True)
+    skips = serializers.IntegerField(help_text="Items passed over after a content warning.")
     workers = serializers.IntegerField()
     active_workers = serializers.IntegerField()
-    agreement = serializers.FloatField(allow_null=True, help_text="Krippendorff's alpha.")
+    agreement = serializers.FloatField(
+        allow_null=True, help_text="Krippendorff's alpha, ordinal on a scale."
+    )
+    agreement_sample = serializers.IntegerField(
+        allow_null=True, help_text="How many items `agreement` rests on, if not on all."
+    )
     votes_per_minute = serializers.FloatField(allow_null=True)
     seconds_left = serializers.FloatField(allow_null=True)
     drop_off = StepCount(many=True)
@@ -167,7 +130,7 @@ class Campaigns(ViewSet):
     lookup_field = lookup_value_converter = "slug"
     serializer_class = CampaignSerializer
     pagination_class = NewestFirst
-    query_serializers = {"list": Paging}
+    query_serializers = {"list": Paging, "progress": ForQuestion, "collect_more": ForQuestion}
     roles = ROLES | {"DELETE": Role.OWNER}
 
     def get_serializer_class(self) -> Any:
@@ -176,13 +139,12 @@ class Campaigns(ViewSet):
     @extend_schema("list_campaigns")
     def list(self, request: Request) -> Response:
         """List the campaigns that you have a role in, newest first."""
-        return self.reply_with_page(visible_campaigns(request.user))
+        return self.reply_with_page(visible_campaigns(request.user).prefetch_related("questions"))
 
     @extend_schema("create_campaign", request=NewCampaign)
     def create(self, request: Request) -> Response:
         """Create a draft that you own."""
-        with _model_fields(self.body(NewCampaign)) as settings:
-            return self.reply(campaigns.create(owner=request.user, **settings), 201)
+        return self.reply(campaigns.create(owner=request.user, **self.body(NewCampaign)), 201)
 
     @extend_schema("get_campaign")
     def retrieve(self, request: Request, **path: Any) -> Response:
@@ -192,8 +154,7 @@ class Campaigns(ViewSet):
     @extend_schema("update_campaign", request=Settings)
     def partial_update(self, request: Request, **path: Any) -> Response:
         """Change some settings. A list or an object is replaced whole."""
-        with _model_fields(self.body(Settings)) as changes:
-            return self.reply(campaigns.update(self.campaign, **changes))
+        return self.reply(campaigns.update(self.campaign, **self.body(Settings)))
 
     @extend_schema("delete_campaign")
     def destroy(self, request: Request, **path: Any) -> Response:
@@ -227,7 +188,7 @@ class Campaigns(ViewSet):
     def progress(self, request: Request, **path: Any) -> Response:
         """See how far collection is, how fast it goes, and where workers drop out."""
         beside = {"state": self.campaign.state, "drop_off": progress.drop_off(self.campaign)}
-        return self.reply(vars(progress.progress(self.campaign)) | beside)
+        return self.reply(vars(progress.progress(self.question)) | beside)
 
     @extend_schema("replace_votes")
     @action(["POST"], detail=True, url_path="replace-votes", serializer_class=VotesAskedFor)
@@ -239,18 +200,5 @@ class Campaigns(ViewSet):
     @action(["POST"], detail=True, url_path="collect-more", serializer_class=ItemsReopened)
     def collect_more(self, request: Request, **path: Any) -> Response:
         """Reopen to collect more votes on tied and uncertain items."""
-        reopened = curation.collect_more_on_uncertain(self.campaign, **self.body(ExtraVotes))
+        reopened = curation.collect_more_on_uncertain(self.question, **self.body(ExtraVotes))
         return self.reply({"items": reopened})
-
-
-@contextmanager
-def _model_fields(body: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Translate between the API's `labels` and the model's two fields, refusals included."""
-    settings = dict(body)
-    try:
-        yield settings
-    except ValidationError as error:
-        fields = error.message_dict.items()
-        raise ValidationError(
-            {"labels" if name in LABEL_FIELDS else name: texts for name, texts in fields}
-        ) from None

@@ -6,17 +6,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.rest import results
 from annotation.api.rest.openapi import extend_schema
 from annotation.api.rest.pagination import Page
 from annotation.api.rest.runs import RunSerializer
 from annotation.api.rest.serializers import Figure, Label, StrictSerializer
+from annotation.api.rest.tables import Rated, RunChoice, TableViewSet, by_label, from_run
 from annotation.models import Item
 from annotation.queries import explanation, labels
-
-
-def by_label(help_text: str) -> serializers.ListField:
-    return serializers.ListField(child=Figure(), help_text=help_text)
 
 
 class WeighedAnswer(StrictSerializer):
@@ -40,19 +36,19 @@ class Sum(StrictSerializer):
     scores = by_label("The sum of the parts.")
 
 
-class Explanation(Page):
+class Explanation(Page, Rated):
     """`results` are the item's answers. A checked item takes its gold label, whatever the sum."""
 
     results = WeighedAnswer(many=True)
     run = RunSerializer()
     status = serializers.ChoiceField(labels.STATUSES)
     label = Label()  # type: ignore[assignment]
-    probabilities = by_label("In the order of the campaign's labels. Null with no votes.")
+    probabilities = by_label("In the order of the labels. Null with no votes.")
     sum = Sum(allow_null=True, help_text="Null with no votes, and for a run of LabelHub 0.1.0.")
 
 
-class Explanations(results.ResultsViewSet):
-    query_serializers = {"explanation": results.RunChoice}
+class Explanations(TableViewSet):
+    query_serializers = {"explanation": RunChoice}
 
     def get_queryset(self) -> QuerySet[Item]:
         return self.campaign.items.all()
@@ -62,13 +58,8 @@ class Explanations(results.ResultsViewSet):
     def explanation(self, request: Request, **path: Any) -> Response:
         """See the parts that add up to an item's probabilities."""
         item, run = self.get_object(), self.run_asked_for()
-        [outcome] = labels.run_labels(run, [item.pk]).to_dict("records")
+        outcome = labels.outcomes(labels.run_labels(run, [item.pk]))[item.pk]
         explained = explanation.explain(item, run)
-        page = self.page_of_workers(explanation.answers(item, explained), WeighedAnswer)
-        beside = {
-            "status": outcome["status"],
-            "label": outcome["label"],
-            "probabilities": [outcome["first_probability"], outcome["second_probability"]],
-            "sum": explained,
-        }
-        return self.reply(results.from_run(page, run) | beside)
+        answers = explanation.answers(self.question, item, explained)
+        page = from_run(self.page_of_workers(answers, WeighedAnswer), run)
+        return self.reply(outcome | page | {"sum": explained})

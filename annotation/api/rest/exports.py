@@ -23,11 +23,14 @@ class ExportChoice(StrictSerializer):
         list(exports.FORMATS), default="csv", help_text="A bundle is always a ZIP."
     )
     method = serializers.CharField(
-        required=False, help_text="Its newest run. By default the campaign's result."
+        required=False, help_text="Its newest run. By default the question's result."
     )
     run = Id(required=False, help_text="Export this run, even if it is stale.")
     stale = serializers.BooleanField(
         required=False, help_text="Allow stale results. By default, only if `run` is given."
+    )
+    question = serializers.CharField(
+        required=False, help_text="A question's name. By default that of `run`, or else the first."
     )
     identify = serializers.BooleanField(
         default=False, help_text="Add outside ids and survey answers. Not for viewers."

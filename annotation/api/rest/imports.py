@@ -14,9 +14,9 @@ from aggregation.files.layouts import LAYOUTS
 from annotation.api.rest.jobs import JobSerializer
 from annotation.api.rest.openapi import extend_schema
 from annotation.api.rest.pagination import NewestFirst, Paging
-from annotation.api.rest.serializers import StrictSerializer, records
+from annotation.api.rest.serializers import ForQuestion, StrictSerializer, records
 from annotation.api.rest.viewsets import ROLES, ViewSet
-from annotation.models import Campaign, Import
+from annotation.models import Import, Question
 from annotation.queries.access import Role
 from annotation.services import importing, jobs
 
@@ -54,6 +54,10 @@ class ImportOptions(StrictSerializer):
     hold_out = serializers.BooleanField(
         required=False, help_text="Use gold labels only to measure accuracy."
     )
+    question = serializers.CharField(
+        required=False,
+        help_text="The name of the question that its labels answer. By default the first.",
+    )
 
 
 class Upload(StrictSerializer):
@@ -71,19 +75,25 @@ class ImportSerializer(JobSerializer):
         fields = read_only_fields = [*JobSerializer.FIELDS, "what", "file_name", "options"]
 
 
-def import_records(campaign: Campaign, what: str, rows: list[Any], **options: Any) -> Response:
+def import_records(question: Question, what: str, rows: list[Any], **options: Any) -> Response:
     """Import JSON objects as a file of them would be, and reply with the summary."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"{what}.json")
         path.write_text(json.dumps(rows))
-        summary = importing.import_now(campaign, what, path, **options)
+        summary = importing.import_now(
+            question.campaign, what, path, **options | _option_for(question)
+        )
     return Response(ImportSummary(summary).data, 201)
+
+
+def _option_for(question: Question) -> dict[str, str]:
+    return {"question": question.name} if len(question.campaign.asked) > 1 else {}
 
 
 class Imports(ViewSet):
     serializer_class = ImportSerializer
     pagination_class = NewestFirst
-    query_serializers = {"list": Paging}
+    query_serializers = {"list": Paging, "create": ForQuestion}
     roles = dict.fromkeys(ROLES, Role.EDITOR)
 
     def get_queryset(self) -> QuerySet[Import]:
@@ -100,7 +110,8 @@ class Imports(ViewSet):
     @extend_schema("upload_file", request=Upload)
     def create(self, request: Request, **path: Any) -> Response:
         """Upload a file. Nothing is imported until it is started."""
-        return self.reply(importing.upload(self.campaign, **self.body(Upload)), 201)
+        upload = self.body(Upload) | _option_for(self.question)
+        return self.reply(importing.upload(self.campaign, **upload), 201)
 
     @extend_schema("get_import")
     def retrieve(self, request: Request, **path: Any) -> Response:

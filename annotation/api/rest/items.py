@@ -1,7 +1,9 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import QuerySet
 from django.http import FileResponse
+from django.urls import reverse
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -11,11 +13,19 @@ from annotation import media
 from annotation.api.rest.imports import ImportSummary, import_records
 from annotation.api.rest.openapi import download, extend_schema
 from annotation.api.rest.pagination import Paging
-from annotation.api.rest.serializers import Label, StrictModelSerializer, StrictSerializer
+from annotation.api.rest.serializers import (
+    Counted,
+    ForQuestion,
+    Label,
+    StrictModelSerializer,
+    StrictSerializer,
+)
 from annotation.api.rest.viewsets import ViewSet
 from annotation.errors import InputError, NotFound
 from annotation.models import Import, Item
+from annotation.queries import votes
 from annotation.services import curation, removal, studio
+from annotation.services.locking import locked
 
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
@@ -28,13 +38,30 @@ class Stroke(StrictSerializer):
     width = serializers.FloatField()
 
 
-class ItemSerializer(StrictModelSerializer):
-    """`first_votes` and `second_votes` count the votes for the campaign's two labels."""
+class SideImage(serializers.CharField):
+    def __init__(self, side: str) -> None:
+        super().__init__(source="*", allow_null=True, help_text="Its address, in a pair of images.")
+        self.side = side
 
-    kind = serializers.ChoiceField(["text", "image", "sketch"])
+    def to_representation(self, item: Any) -> Any:
+        if not getattr(item, f"image_{self.side}"):
+            return None
+        path = reverse(
+            "annotation:api-item-image", args=[self.context["view"].campaign.slug, item.pk]
+        )
+        return self.context["request"].build_absolute_uri(f"{path}?side={self.side}")
+
+
+class ItemSerializer(Counted, StrictModelSerializer):
+    """Its gold label and its counts of votes are for one question."""
+
+    kind = serializers.ChoiceField(["text", "image", "sketch", "pair"])
+    image_a = SideImage("a")
+    image_b = SideImage("b")
     strokes = Stroke(many=True, allow_null=True)
     columns = serializers.DictField(allow_null=True, help_text="The file's other columns.")
-    gold = Label()
+    gold = Label(source="known.label")
+    gold_is_held_out = serializers.SerializerMethodField()
     author = serializers.IntegerField(
         source="author_id", allow_null=True, help_text="The worker who drew it, in a studio."
     )
@@ -44,24 +71,39 @@ class ItemSerializer(StrictModelSerializer):
         fields = read_only_fields = [
             *("id", "task", "kind", "text", "strokes", "columns", "slant", "gold"),
             *("gold_is_held_out", "is_hidden", "author", "version", "target"),
-            *("first_votes", "second_votes", "abstentions"),
+            *Counted.FIELDS,
+            *("text_a", "text_b", "image_a", "image_b", "warning"),
         ]
 
+    def get_gold_is_held_out(self, item: Any) -> bool:
+        return item.known is not None and item.known.is_held_out
 
-class ItemFilter(Paging):
+
+class ItemFilter(Paging, ForQuestion):
     task = serializers.CharField(required=False, trim_whitespace=False)
+
+
+class ImageChoice(StrictSerializer):
+    side = serializers.ChoiceField(["a", "b"], required=False, help_text="For a pair of images.")
 
 
 class NewItem(StrictSerializer):
     task = serializers.CharField(max_length=200, trim_whitespace=False, help_text="Your own id.")
     text = serializers.CharField(required=False, allow_blank=True, trim_whitespace=False)
+    text_a = serializers.CharField(
+        required=False, allow_blank=True, trim_whitespace=False, help_text="A side of a pair."
+    )
+    text_b = serializers.CharField(required=False, allow_blank=True, trim_whitespace=False)
+    warning = serializers.CharField(
+        required=False, allow_blank=True, help_text="Shown first, with a way to skip the item."
+    )
     strokes = Stroke(many=True, required=False)
     slant = serializers.FloatField(required=False, allow_null=True)
     gold = serializers.CharField(required=False, allow_null=True)
     columns = serializers.DictField(
         child=serializers.CharField(allow_blank=True, trim_whitespace=False),
         required=False,
-        help_text="Anything else to carry through to the exports.",
+        help_text="Context fields, and anything else to carry through to the exports.",
     )
 
 
@@ -79,10 +121,19 @@ class ItemChanges(StrictSerializer):
 
 class Items(ViewSet):
     serializer_class = ItemSerializer
-    query_serializers = {"list": ItemFilter}
+    query_serializers = {"list": ItemFilter, "image": ImageChoice} | dict.fromkeys(
+        ["create", "retrieve", "partial_update"], ForQuestion
+    )
 
     def get_queryset(self) -> QuerySet[Item]:
         return self.campaign.items.all()
+
+    def complete(self, rows: Sequence[Any]) -> None:
+        ids = [item.pk for item in rows]
+        tallies = votes.tallies(self.question, ids).reindex(ids, fill_value=0)
+        gold = {known.item_id: known for known in self.question.gold.filter(item__in=ids)}
+        for item, tally in zip(rows, tallies.to_numpy().tolist(), strict=True):
+            item.tally, item.known = tally, gold.get(item.pk)
 
     @extend_schema("list_items")
     def list(self, request: Request, **path: Any) -> Response:
@@ -96,7 +147,7 @@ class Items(ViewSet):
         rows = [_as_row(item) for item in body.pop("items")]
         # Named, so that none of the item's own columns is taken for one of these.
         roles = {name: name for name in NewItem().fields if any(name in row for row in rows)}
-        return import_records(self.campaign, Import.What.ITEMS, rows, columns=roles, **body)
+        return import_records(self.question, Import.What.ITEMS, rows, columns=roles, **body)
 
     @extend_schema("get_item")
     def retrieve(self, request: Request, **path: Any) -> Response:
@@ -107,13 +158,12 @@ class Items(ViewSet):
     def partial_update(self, request: Request, **path: Any) -> Response:
         """Record a spot check, or hide a sketch."""
         changes, item = self.body(ItemChanges), self.get_object()
-        if changes.get("gold") is not None:
-            # Refused before anything is changed.
-            self.campaign.code_of(changes["gold"])
-        if "is_hidden" in changes:
-            studio.set_hidden(item, changes["is_hidden"])
-        if "gold" in changes:
-            curation.set_gold(item, changes["gold"])
+        # One transaction, so that a refusal of either leaves both as they were.
+        with locked(self.campaign):
+            if "gold" in changes:
+                curation.set_gold(self.question, item, changes["gold"])
+            if "is_hidden" in changes:
+                studio.set_hidden(item, changes["is_hidden"])
         return self.reply(item)
 
     @extend_schema("delete_item")
@@ -125,9 +175,11 @@ class Items(ViewSet):
     @extend_schema("get_item_image", responses=download(*IMAGE_TYPES))
     @action(detail=True)
     def image(self, request: Request, **path: Any) -> FileResponse:
-        """Download an item's image."""
-        if not (name := self.get_object().image):
-            raise NotFound("This item has no image.")
+        """Download an item's image, or one side of a pair of images."""
+        item, side = self.get_object(), self.query.get("side")
+        if not (name := getattr(item, f"image_{side}" if side else "image")):
+            hint = " Add ?side=a or ?side=b for those of its pair." if item.image_a else ""
+            raise NotFound(f"This item has no image{f' {side.upper()}' if side else ''}.{hint}")
         return media.image_response(name)
 
 

@@ -17,7 +17,7 @@ NEXT = "The next page's address."
 class Paging(StrictSerializer):
     limit = serializers.IntegerField(min_value=1, max_value=1000, default=100)
     cursor = serializers.RegexField(
-        r"^[0-9]{1,18}(-[0-9]{1,18})?$", required=False, help_text="As given in `next`."
+        r"^[0-9]{1,18}(-[0-9]{1,18}){0,2}$", required=False, help_text="As given in `next`."
     )
 
     def validate_cursor(self, cursor: str) -> list[int]:
@@ -38,7 +38,7 @@ class Pages(CursorPagination):
     page_size: int
 
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> Any:
-        self.base_url = request.build_absolute_uri()
+        self.view, self.base_url = view, request.build_absolute_uri()
         self.page_size, self.after = view.query["limit"], view.query.get("cursor", [])
         return self.take(queryset, request)
 
@@ -81,7 +81,7 @@ class OnePage(Pages):
     """For a list that is always short."""
 
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> Any:
-        return queryset
+        return list(queryset)
 
     def get_next_link(self) -> None:
         return None

@@ -1,19 +1,17 @@
 from typing import Any
 
-import pandas as pd
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.utils.urls import replace_query_param
 
 import aggregation
 from annotation.api.rest.openapi import extend_schema
-from annotation.api.rest.pagination import Page, Paging, TablePages
+from annotation.api.rest.pagination import Page, Paging
 from annotation.api.rest.runs import RunSerializer
-from annotation.api.rest.serializers import Figure, Id, Label, StrictSerializer
-from annotation.api.rest.viewsets import ViewSet
+from annotation.api.rest.serializers import Figure, ForQuestion, Id, Label, StrictSerializer
+from annotation.api.rest.tables import Rated, RunChoice, TableViewSet, by_label, from_run
 from annotation.errors import Conflict, NotFound
 from annotation.models import Run
 from annotation.queries import comparison, labels, results
@@ -24,15 +22,17 @@ def counts(**options: Any) -> serializers.ListField:
     return serializers.ListField(child=serializers.IntegerField(), **options)
 
 
-class ItemLabel(StrictSerializer):
+class ItemLabel(Rated):
     item = serializers.IntegerField()
     task = serializers.CharField()
     label = Label(help_text="Null for a tie, or with no votes.")  # type: ignore[assignment]
     probability = Figure(help_text="That the label is right. Null with no votes.")
     status = serializers.ChoiceField(labels.STATUSES)
     majority = Label()
-    first_votes = serializers.IntegerField()
-    second_votes = serializers.IntegerField()
+    probabilities = by_label("In the order of the labels. Null with no votes.")
+    label_votes = counts(help_text="The votes that the run counted, in the order of the labels.")
+    first_votes = serializers.IntegerField(source="votes_0")
+    second_votes = serializers.IntegerField(source="votes_1")
     abstentions = serializers.IntegerField()
     checked = serializers.BooleanField(help_text="The run was given the item's gold label.")
     learned = serializers.DictField(help_text="Whatever else the method estimated.")
@@ -43,13 +43,6 @@ class LabelPage(Page):
     run = RunSerializer()
 
 
-class RunChoice(Paging):
-    method = serializers.ChoiceField(
-        list(aggregation.METHODS), required=False, help_text="Take its newest run."
-    )
-    run = Id(required=False, help_text="By default the campaign's result.")
-
-
 class LabelFilter(RunChoice):
     only = serializers.ChoiceField(list(labels.FILTERS), required=False)
     search = serializers.CharField(required=False, help_text="Part of an item's id or text.")
@@ -58,6 +51,7 @@ class LabelFilter(RunChoice):
 class WorkerResult(StrictSerializer):
     worker = serializers.IntegerField()
     pseudonym = serializers.CharField()
+    weights = by_label("The typical weight of their vote for each label. Empty for diagnostics.")
     learned = serializers.DictField(help_text="The method's estimates, or the diagnostics'.")
 
 
@@ -76,7 +70,7 @@ class Flip(StrictSerializer):
 
 
 class Side(StrictSerializer):
-    counts = counts(help_text="Items with the first label, with the second, and with none.")
+    counts = counts(help_text="Items with each label, and last those with none.")
     votes = serializers.IntegerField()
     accuracy = serializers.FloatField(allow_null=True, help_text="On gold that neither was given.")
 
@@ -105,50 +99,20 @@ class Against(Paging):
     )
 
 
-class ResultsViewSet(ViewSet):
-    """For the actions that read a run's tables."""
-
-    pagination_class = TablePages
-
-    def run_asked_for(self) -> Run:
-        return results.labels_run(self.campaign, self.query.get("method"), self.query.get("run"))
-
-    def page_of_items(self, table: pd.DataFrame, row: type[StrictSerializer]) -> dict[str, Any]:
-        return self._page(table.rename_axis("item"), row, self.campaign.items, "task")
-
-    def page_of_workers(self, table: pd.DataFrame, row: type[StrictSerializer]) -> dict[str, Any]:
-        return self._page(table.rename_axis("worker"), row, self.campaign.workers, "pseudonym")
-
-    def _page(self, table: pd.DataFrame, row: Any, stored: Any, name: str) -> dict[str, Any]:
-        """Add each row's `name`, and gather the columns that `row` lacks under `learned`."""
-        pages: Any = self.paginator
-        shown, key = pages.paginate_queryset(table, self.request, self), table.index.name
-        names = dict(stored.filter(pk__in=[one[key] for one in shown]).values_list("pk", name))
-        learned = [column for column in table.columns if column not in row._declared_fields]
-        rows = [
-            one | {name: names[one[key]], "learned": {column: one[column] for column in learned}}
-            for one in shown
-            # It may have been erased since the table was read.
-            if one[key] in names
-        ]
-        return {"results": rows, "next": pages.get_next_link()}
-
-
-class Results(ResultsViewSet):
+class Results(TableViewSet):
     serializer_class = RunSerializer
-    query_serializers = {"labels": LabelFilter}
+    query_serializers = {"labels": LabelFilter} | dict.fromkeys(
+        ["diagnostics", "start_diagnostics", "evaluation", "start_evaluation"], ForQuestion
+    )
 
     @extend_schema("list_labels")
     @action(detail=False, serializer_class=LabelPage)
     def labels(self, request: Request, **path: Any) -> Response:
         """List a run's labels. `run.stale_because` says if they are out of date."""
         run = self.run_asked_for()
-        table = labels.label_table(self.campaign, run, **self.given("only", "search"))
+        table = labels.label_table(self.question, run, **self.given("only", "search"))
         other_methods = set(aggregation.METHODS) - {"majority"}
-        table = table.drop(
-            columns=["first_probability", "second_probability", "votes", *other_methods],
-            errors="ignore",
-        )
+        table = table.drop(columns=["votes", *other_methods], errors="ignore")
         return self.reply(from_run(self.page_of_items(table, ItemLabel), run))
 
     @extend_schema("get_diagnostics")
@@ -161,7 +125,7 @@ class Results(ResultsViewSet):
     @diagnostics.mapping.post
     def start_diagnostics(self, request: Request, **path: Any) -> Response:
         """Queue the diagnostics of the workers and the campaign."""
-        return self.reply(runs.start_diagnostics(self.campaign), 202)
+        return self.reply(runs.diagnose(self.question), 202)
 
     @extend_schema("get_evaluation")
     @action(detail=False)
@@ -173,21 +137,22 @@ class Results(ResultsViewSet):
     @evaluation.mapping.post
     def start_evaluation(self, request: Request, **path: Any) -> Response:
         """Queue a test of how well a classifier learns each method's labels."""
-        return self.reply(runs.start_evaluation(self.campaign), 202)
+        return self.reply(runs.start_evaluation(self.question), 202)
 
     def _latest(self, kind: Run.Kind) -> Response:
-        if run := results.latest_of_kind(self.campaign, kind):
+        if run := results.latest_of_kind(self.question, kind):
             return self.reply(run)
         raise NotFound(f"No {kind} run has finished yet. A POST to this address starts one.")
 
 
-class RunResults(ResultsViewSet):
+class RunResults(TableViewSet):
     query_serializers = {"workers": Paging, "compare": Against}
 
     def get_object(self) -> Run:
-        run = get_object_or_404(self.campaign.runs, pk=self.kwargs["pk"])
+        run = get_object_or_404(self.campaign.runs.select_related("question"), pk=self.kwargs["pk"])
         if run.state != Run.State.SUCCEEDED:
             raise Conflict(f"Run {run.pk} has no results: its state is {run.state}.")
+        self.question = run.question
         return run
 
     @extend_schema("list_worker_results")
@@ -195,26 +160,22 @@ class RunResults(ResultsViewSet):
     def workers(self, request: Request, **path: Any) -> Response:
         """List what a run learned about each worker. Diagnostics give traits and verdicts."""
         table = results.worker_results(self.get_object())
+        if "weight_0" in table:
+            table = table.assign(first_weight=table["weight_0"], second_weight=table["weight_1"])
         return self.reply(self.page_of_workers(table, WorkerResult))
 
     @extend_schema("compare_runs")
     @action(detail=True, serializer_class=Comparison)
     def compare(self, request: Request, **path: Any) -> Response:
         """Compare a run's labels with the majority's or another run's."""
-        campaign, run = self.campaign, self.get_object()
+        run = self.get_object()
         if run.kind not in (Run.Kind.LABELS, Run.Kind.PREVIEW):
             raise Conflict(f"Run {run.pk} has no labels to compare.")
         if "against" in self.query:
-            other = results.labels_run(campaign, pk=self.query["against"])
-            found = comparison.compare(campaign, other, run)
+            other = results.labels_run(run.question, pk=self.query["against"])
+            found = comparison.compare(run.question, other, run)
         elif run.kind == Run.Kind.PREVIEW:
-            found = comparison.what_if(campaign, run)
+            found = comparison.what_if(run.question, run)
         else:
-            found = comparison.against_majority(campaign, labels.run_labels(run))
+            found = comparison.against_majority(run.question, labels.run_labels(run))
         return self.reply(vars(found) | self.page_of_items(found.flips, Flip))
-
-
-def from_run(page: dict[str, Any], run: Run) -> dict[str, Any]:
-    # A run that finishes meanwhile must not supply the later pages.
-    following = page["next"] and replace_query_param(page["next"], "run", run.pk)
-    return page | {"run": run, "next": following}

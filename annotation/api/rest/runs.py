@@ -1,4 +1,4 @@
-from functools import cached_property
+from functools import cache
 from typing import Any
 
 from django.db.models import QuerySet
@@ -11,10 +11,10 @@ import aggregation
 from annotation.api.rest.jobs import JobSerializer
 from annotation.api.rest.openapi import extend_schema
 from annotation.api.rest.pagination import NewestFirst, OnePage, Paging
-from annotation.api.rest.serializers import StrictSerializer
+from annotation.api.rest.serializers import ForQuestion, StrictSerializer
 from annotation.api.rest.viewsets import ViewSet
 from annotation.api.rest.workers import SomeWorkers
-from annotation.models import Run
+from annotation.models import Question, Run
 from annotation.queries import results, workers
 from annotation.queries.access import Role
 from annotation.queries.inputs import Inputs
@@ -37,12 +37,14 @@ class Method(StrictSerializer):
     title = serializers.CharField()
     description = serializers.CharField()
     weight_meaning = serializers.CharField()
+    needs_two_labels = serializers.BooleanField(help_text="A question with more refuses it.")
     parameters = MethodParameter(many=True)
 
 
 class RunSerializer(JobSerializer):
     """`summary` holds what the run found: for diagnostics and evaluations, their figures."""
 
+    question = serializers.SerializerMethodField(help_text="The name of its question.")
     parameters = serializers.DictField()
     without_workers = serializers.ListField(child=serializers.IntegerField())
     excluded_workers = serializers.ListField(child=serializers.IntegerField())
@@ -51,7 +53,7 @@ class RunSerializer(JobSerializer):
         "exclusions or settings."
     )
     is_result = serializers.SerializerMethodField(
-        help_text="The campaign's pages and default export use it."
+        help_text="Its question's pages and default export use it."
     )
     is_trial = serializers.BooleanField(help_text="It changes nothing until it is chosen.")
 
@@ -59,29 +61,33 @@ class RunSerializer(JobSerializer):
         model = Run
         fields = read_only_fields = [
             *JobSerializer.FIELDS,
-            *("kind", "method", "parameters", "uses_gold", "without_workers", "excluded_workers"),
+            *("question", "kind", "method", "parameters", "uses_gold"),
+            *("without_workers", "excluded_workers"),
             *("stale_because", "is_result", "is_trial", "labelhub_version"),
         ]
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # One serializer writes a whole page of runs.
+        self._inputs_of, self._result_of = cache(Inputs), cache(results.result)
+
+    def get_question(self, run: Run) -> str:
+        return self._question_of(run).name
+
     def get_stale_because(self, run: Run) -> list[str]:
-        return self._inputs.stale_because(run)
+        return self._inputs_of(self._question_of(run)).stale_because(run)
 
     def get_is_result(self, run: Run) -> bool:
-        return run == self._result
+        return run == self._result_of(self._question_of(run))
 
-    # One serializer writes a whole page of runs.
-    @cached_property
-    def _inputs(self) -> Inputs:
-        return Inputs(self.context["campaign"])
-
-    @cached_property
-    def _result(self) -> Run | None:
-        return results.result(self.context["campaign"])
+    def _question_of(self, run: Run) -> Question:
+        asked = self.context["view"].campaign.asked
+        return next((one for one in asked if one.pk == run.question_id), None) or run.question
 
     def to_representation(self, run: Run) -> dict[str, Any]:
-        shown = super().to_representation(run)
-        is_for_viewer = self.context["role"] == Role.VIEWER and run.summary.get("group_votes")
-        if is_for_viewer and workers.has_small_group(self.context["campaign"]):
+        shown, view = super().to_representation(run), self.context["view"]
+        is_for_viewer = view.role == Role.VIEWER and run.summary.get("group_votes")
+        if is_for_viewer and workers.has_small_group(view.campaign):
             shown["summary"]["group_votes"] = []
         return shown
 
@@ -90,7 +96,7 @@ class QueuedRuns(StrictSerializer):
     runs = RunSerializer(many=True)
 
 
-class RunFilter(Paging):
+class RunFilter(Paging, ForQuestion):
     kind = serializers.ChoiceField(Run.Kind.values, required=False)
     state = serializers.ChoiceField(Run.State.values, required=False)
     method = serializers.ChoiceField(list(aggregation.METHODS), required=False)
@@ -115,21 +121,21 @@ class Methods(ViewSet):
 class Runs(ViewSet):
     serializer_class = RunSerializer
     pagination_class = NewestFirst
-    query_serializers = {"list": RunFilter}
+    query_serializers = {"list": RunFilter, "create": ForQuestion}
 
     def get_queryset(self) -> QuerySet[Run]:
         return self.campaign.runs.all()
 
     @extend_schema("list_runs")
     def list(self, request: Request, **path: Any) -> Response:
-        """List the runs, newest first."""
+        """List a question's runs, newest first."""
         wanted = self.given("kind", "state", "method")
-        return self.reply_with_page(self.get_queryset().filter(**wanted))
+        return self.reply_with_page(self.get_queryset().filter(question=self.question, **wanted))
 
     @extend_schema("start_run", request=NewRun, responses={202: RunSerializer})
     def create(self, request: Request, **path: Any) -> Response:
         """Queue a trial of a method on the votes as they stand."""
-        return self.reply(runs.start(self.campaign, **self.body(NewRun)), 202)
+        return self.reply(runs.start(self.question, **self.body(NewRun)), 202)
 
     @extend_schema("get_run")
     def retrieve(self, request: Request, **path: Any) -> Response:
@@ -139,7 +145,7 @@ class Runs(ViewSet):
     @extend_schema("choose_run")
     @action(["POST"], detail=True)
     def choose(self, request: Request, **path: Any) -> Response:
-        """Make a run the campaign's result. Later refreshes keep its method and parameters."""
+        """Make a run its question's result. Later refreshes keep its method and parameters."""
         runs.choose(run := self.get_object())
         return self.reply(run)
 
@@ -159,17 +165,19 @@ class Runs(ViewSet):
 
 
 class CampaignRuns(ViewSet):
+    query_serializers = {"what_if": ForQuestion}
+
     @extend_schema("refresh_results", responses={202: QueuedRuns})
     @action(["POST"], detail=False, serializer_class=QueuedRuns)
     def refresh(self, request: Request, **path: Any) -> Response:
-        """Queue the result, the standard methods and the diagnostics, without closing."""
+        """Queue each question's result, standard methods and diagnostics, without closing."""
         return self.reply({"runs": runs.refresh(self.campaign)}, 202)
 
     @extend_schema("preview_exclusion", request=SomeWorkers, responses={202: RunSerializer})
     @action(["POST"], detail=False, url_path="what-if", serializer_class=RunSerializer)
     def what_if(self, request: Request, **path: Any) -> Response:
         """Queue the labels as they would be without some workers, to compare with the current."""
-        return self.reply(runs.start_preview(self.campaign, self.body(SomeWorkers)["workers"]), 202)
+        return self.reply(runs.start_preview(self.question, self.body(SomeWorkers)["workers"]), 202)
 
 
 def _describe(method: Any) -> dict[str, Any]:
@@ -178,4 +186,5 @@ def _describe(method: Any) -> dict[str, Any]:
         for name, one in method.parameters().items()
     ]
     texts = ("name", "title", "description", "weight_meaning")
-    return {name: getattr(method, name) for name in texts} | {"parameters": parameters}
+    facts = {"needs_two_labels": method.binary_only, "parameters": parameters}
+    return {name: getattr(method, name) for name in texts} | facts

@@ -42,13 +42,13 @@ class Moment(serializers.DateTimeField):
 
 
 class Label(serializers.CharField):
-    """Writes a label's position as its name."""
+    """Writes a position among the labels of the view's question as that label."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_null=True, **options)
 
     def to_representation(self, code: Any) -> Any:
-        return self.context["campaign"].label_of(None if code == NO_LABEL else code)
+        return self.context["view"].question.label_of(None if code == NO_LABEL else code)
 
 
 class StrictSerializer(serializers.Serializer[Any]):
@@ -60,7 +60,7 @@ class StrictSerializer(serializers.Serializer[Any]):
         fields = super().get_fields()
         for name in self.private:
             fields[name].required = False
-            if self.context.get("role") == Role.VIEWER:
+            if getattr(self.context.get("view"), "role", None) == Role.VIEWER:
                 del fields[name]
         return fields
 
@@ -86,6 +86,36 @@ class StrictModelSerializer(StrictSerializer, serializers.ModelSerializer[Any]):
         models.DateTimeField: Moment,
         models.BigAutoField: serializers.IntegerField,
     }
+
+
+class ForQuestion(StrictSerializer):
+    question = serializers.CharField(
+        required=False, help_text="A question's name. By default the first."
+    )
+
+
+class Counted(StrictSerializer):
+    """The votes of a row that has a `tally`: one count for each label, and last the abstentions."""
+
+    label_votes = serializers.SerializerMethodField(help_text="In the order of the labels.")
+    first_votes = serializers.SerializerMethodField(help_text="The first of `label_votes`.")
+    second_votes = serializers.SerializerMethodField(help_text="The second of `label_votes`.")
+    abstentions = serializers.SerializerMethodField()
+    skips = serializers.IntegerField(source="skip_count", help_text="After a content warning.")
+
+    FIELDS = ("first_votes", "second_votes", "abstentions", "label_votes", "skips")
+
+    def get_label_votes(self, row: Any) -> list[int]:
+        return row.tally[:-1]
+
+    def get_first_votes(self, row: Any) -> int:
+        return row.tally[0]
+
+    def get_second_votes(self, row: Any) -> int:
+        return row.tally[1]
+
+    def get_abstentions(self, row: Any) -> int:
+        return row.tally[-1]
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:

@@ -1,5 +1,7 @@
 """The base of every ViewSet. It sets each policy, so that none of the host's settings applies."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from django.utils.cache import add_never_cache_headers
@@ -13,7 +15,8 @@ from annotation.api.base import JSONView
 from annotation.api.rest.access import BearerToken, HasRole
 from annotation.api.rest.pagination import Pages
 from annotation.api.rest.serializers import StrictSerializer
-from annotation.models import Campaign
+from annotation.models import Campaign, Question
+from annotation.queries import results
 from annotation.queries.access import Role
 
 ROLES = dict.fromkeys(["GET", "HEAD"], Role.VIEWER)
@@ -57,6 +60,16 @@ class ViewSet(PublicView, GenericViewSet[Any]):
         query.is_valid(raise_exception=True)
         self.query = query.validated_data
 
+    @cached_property
+    def question(self) -> Question:
+        """The question that the query names, or else that of its run, or else the first."""
+        return results.question_for(
+            self.campaign, self.query.get("question"), self.query.get("run")
+        )
+
+    def complete(self, rows: Sequence[Any]) -> None:
+        """Read in one go whatever else the serializer needs of the rows that it is to write."""
+
     def body(self, serializer_class: type[StrictSerializer]) -> dict[str, Any]:
         body = serializer_class(data=self.request.data, partial=self.request.method == "PATCH")
         body.is_valid(raise_exception=True)
@@ -67,14 +80,13 @@ class ViewSet(PublicView, GenericViewSet[Any]):
         return {name: self.query[name] for name in names if name in self.query}
 
     def reply(self, instance: Any, status: int = 200) -> Response:
+        self.complete([instance])
         return Response(self.get_serializer(instance).data, status)
 
     def reply_with_page(self, rows: Any) -> Response:
-        page = self.get_serializer(self.paginate_queryset(rows), many=True)
-        return self.get_paginated_response(page.data)
-
-    def get_serializer_context(self) -> dict[str, Any]:
-        return {"campaign": getattr(self, "campaign", None), "role": self.role}
+        page = self.paginate_queryset(rows) or []
+        self.complete(page)
+        return self.get_paginated_response(self.get_serializer(page, many=True).data)
 
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
         add_never_cache_headers(response)

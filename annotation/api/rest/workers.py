@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -10,7 +11,9 @@ from rest_framework.response import Response
 from annotation.api.rest.openapi import extend_schema
 from annotation.api.rest.pagination import NewestFirst, Paging
 from annotation.api.rest.serializers import (
+    Counted,
     Figure,
+    ForQuestion,
     Id,
     Label,
     StrictModelSerializer,
@@ -24,7 +27,7 @@ from annotation.queries.access import Role
 from annotation.services import curation, removal
 
 
-class WorkerSerializer(StrictModelSerializer):
+class WorkerSerializer(Counted, StrictModelSerializer):
     """Viewers are given nothing that could say who a worker is, or what they said of themselves."""
 
     private = ("outside_id", "source", "platform_data", "attributes", "leaning", "survey")
@@ -44,7 +47,7 @@ class WorkerSerializer(StrictModelSerializer):
     class Meta:
         model = Worker
         fields = read_only_fields = [
-            *("id", "pseudonym", "first_votes", "second_votes", "abstentions", "is_excluded"),
+            *("id", "pseudonym", *Counted.FIELDS, "is_excluded"),
             *("outcome", "attention_results", "joined_at", "finished_at"),
             *("outside_id", "source", "platform_data", "attributes", "leaning", "survey"),
         ]
@@ -75,7 +78,7 @@ class Conduct(StrictSerializer):
     stretches = Stretch(many=True)
 
 
-class WorkerFilter(Paging):
+class WorkerFilter(Paging, ForQuestion):
     pseudonym = serializers.CharField(required=False)
     outside_id = serializers.CharField(
         required=False, trim_whitespace=False, help_text="Not for viewers."
@@ -111,12 +114,20 @@ class AddedExclusions(StrictSerializer):
 
 class Workers(ViewSet):
     serializer_class = WorkerSerializer
-    query_serializers = {"list": WorkerFilter}
+    query_serializers = {"list": WorkerFilter, "retrieve": ForQuestion, "conduct": ForQuestion}
     roles = ROLES | {"DELETE": Role.OWNER}
 
     def get_queryset(self) -> QuerySet[Worker]:
         standing = Exclusion.objects.filter(worker=OuterRef("pk"), undone_at=None)
         return self.campaign.workers.annotate(is_excluded=Exists(standing))
+
+    def complete(self, rows: Sequence[Any]) -> None:
+        counts = self.question.answer_counts.filter(worker__in=rows)
+        by_id = {worker.pk: worker for worker in rows}
+        for worker in rows:
+            worker.tally = [0] * (len(self.question.labels) + 1)
+        for worker, label, count in counts.values_list("worker", "label", "count"):
+            by_id[worker].tally[label] = count
 
     @extend_schema("list_workers")
     def list(self, request: Request, **path: Any) -> Response:
@@ -142,8 +153,8 @@ class Workers(ViewSet):
     @action(detail=True, serializer_class=Conduct)
     def conduct(self, request: Request, **path: Any) -> Response:
         """See a worker's pace, their longest run of one answer, and how they changed over time."""
-        if found := conduct.conduct_of(self.get_object()):
-            return self.reply(found)
+        if found := conduct.conduct_of(self.question, self.get_object()):
+            return Response(self.get_serializer(found).data)
         raise NotFound("This worker has no timed votes. Imported votes have no time or order.")
 
 
