@@ -26,15 +26,15 @@ class CheckForm(StepForm):
     """A check has the parts that the campaign's items have, so that it looks like one."""
 
     text = Text("Text", 2)
-    side_a = Text("Side A", 2)
-    side_b = Text("Side B", 2)
+    side_a = Text("Side A", 2, required=False)
+    side_b = Text("Side B", 2, required=False)
     label = forms.ChoiceField(label="Right answer")
 
-    def __init__(self, *args: Any, campaign: Campaign, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, campaign: Campaign, has_pairs: bool, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.answers: dict[str, dict[str, str]] = {}
         self._offer_answers(campaign)
-        self._offer_pair(campaign)
+        self._offer_pair(has_pairs)
         names = [field["name"] for field in campaign.context_fields]
         self.context_names = {f"context_{number}": name for number, name in enumerate(names)}
         for key, name in self.context_names.items():
@@ -57,18 +57,19 @@ class CheckForm(StepForm):
             chosen = chosen if chosen in self.answers else self.initial["label"]
             self.initial = {**self.initial, "label": chosen}
 
-    def _offer_pair(self, campaign: Campaign) -> None:
-        pair = self.initial.get("pair", ())
-        if not pair and not any(question.compares_pair for question in campaign.asked):
-            del self.fields["side_a"], self.fields["side_b"]
-        elif pair:
+    def _offer_pair(self, has_pairs: bool) -> None:
+        if pair := self.initial.get("pair"):
             self.fields["side_a"].initial, self.fields["side_b"].initial = pair
+        if pair or has_pairs:
+            self.fields["text"].required = False
+        else:
+            del self.fields["side_a"], self.fields["side_b"]
 
     def entry(self) -> dict[str, Any]:
         values = super().entry()
         values |= self.answers[values["label"]]
-        if "side_a" in values:
-            values["pair"] = [values.pop("side_a"), values.pop("side_b")]
+        if any(pair := [values.pop(side, "") for side in ("side_a", "side_b")]):
+            values["pair"] = pair
         names = self.context_names.items()
         if context := {name: text for key, name in names if (text := values.pop(key))}:
             values["context"] = context
@@ -110,9 +111,13 @@ class JourneyForm(ServiceForm):
         super().__init__(data)
         self.fields |= forms.fields_for_model(Campaign, ["failures_to_exit", "survey_comes_first"])
         self.initial = {name: getattr(campaign, name) for name in self.fields}
+        sample = campaign.items.first()
+        has_pairs = any(question.compares_pair for question in campaign.asked)
+        has_pairs |= sample is not None and sample.kind == "pair"
+        like_items = {"campaign": campaign, "has_pairs": has_pairs}
         for name, form, arguments in (
-            ("practice", PracticeForm, {"campaign": campaign}),
-            ("attention_checks", CheckForm, {"campaign": campaign}),
+            ("practice", PracticeForm, like_items),
+            ("attention_checks", CheckForm, like_items),
             ("survey", SurveyQuestionForm, {}),
         ):
             self.lists[name] = list_of(form, MOST_STEPS)(

@@ -9,8 +9,7 @@ from annotation.forms.entries import Entries, EntryForm, Lines, list_of
 from annotation.models import Campaign, Question
 from annotation.models.question import MOST_LABELS, MOST_QUESTIONS
 from annotation.services import questions
-
-MOST_CONTEXT_FIELDS = 20
+from annotation.services.validation import MOST_CONTEXT_FIELDS
 
 _HELP = {
     "name": "Exports, commands and the API know the question by it. Empty for q1, q2 and so on.",

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from annotation.models import Campaign, Check, Item, Worker
 from annotation.platforms import PLATFORMS
-from annotation.queries import sketches
+from annotation.queries import showing, sketches
 
 MOST_ITEMS = 5
 
@@ -15,7 +15,7 @@ Step = dict[str, Any]
 
 def script(campaign: Campaign) -> dict[str, Any]:
     survey = [{"state": "survey", "survey": campaign.survey}] if campaign.survey else []
-    practice = [_check(check) | {"practice": True} for check in campaign.practice]
+    practice = [_check(campaign, check) | {"practice": True} for check in campaign.practice]
     pool = sketches.drawn(campaign).filter(is_hidden=False)[: sketches.MOST_NEW]
     platform = PLATFORMS[campaign.platform]
     return {
@@ -36,9 +36,9 @@ def script(campaign: Campaign) -> dict[str, Any]:
 
 
 def _main_part(campaign: Campaign) -> list[Step]:
-    checks = [_check(check) for check in campaign.attention_checks]
+    checks = [_check(campaign, check) for check in campaign.attention_checks]
     if campaign.is_studio:
-        return [{"state": "studio"}, *_numbered(checks)]
+        return [{"state": "studio"} | showing.asking(campaign.asked), *_numbered(checks)]
     count = min(MOST_ITEMS, campaign.items_per_worker or MOST_ITEMS)
     steps = [_item(campaign, item) for item in campaign.items.order_by("pk")[:count]]
     gap = len(steps) / (len(checks) + 1)
@@ -48,16 +48,22 @@ def _main_part(campaign: Campaign) -> list[Step]:
 
 
 def _item(campaign: Campaign, item: Item) -> Step:
-    content = {"kind": item.kind, "text": item.text, "strokes": item.strokes}
-    if item.kind == "image":
-        content["image"] = reverse("annotation:item-image", args=[campaign.slug, item.pk])
-    elif item.kind == "text":
-        content["text"] = item.text or item.task
-    return {"state": "item", "item": content}
+    def image_url(*place: int) -> str:
+        sides = ["ab"[one] for one in place]
+        return reverse("annotation:item-image", args=[campaign.slug, item.pk, *sides])
+
+    return _asked(campaign, showing.item_content(campaign, item, image_url))
 
 
-def _check(check: Check) -> Step:
-    return {"state": "item", "item": {"kind": "text", "text": check["text"]}, "check": check}
+def _check(campaign: Campaign, check: Check) -> Step:
+    graded = {"question": campaign.question_named(check.get("question")).name}
+    return _asked(campaign, showing.check_content(campaign, check)) | {"check": {**check, **graded}}
+
+
+def _asked(campaign: Campaign, item: showing.Content) -> Step:
+    # A draft may hold items that its only question cannot be asked about.
+    questions = showing.questions_about(campaign, is_pair="pair" in item) or campaign.asked
+    return {"state": "item", "item": item} | showing.asking(questions)
 
 
 def _numbered(steps: list[Step]) -> list[Step]:

@@ -135,7 +135,7 @@ def _apply(campaign: Campaign, settings: dict[str, Any]) -> list[questions.Revis
     campaign.asked = [after for _, after in revisions]
     for step in {"practice", "attention_checks"} - set(settings):
         checks = [_refitted(check, stored[0], revisions) for check in getattr(campaign, step)]
-        setattr(campaign, step, checks)
+        setattr(campaign, step, [_with_shown_context(check, campaign) for check in checks])
     return revisions
 
 
@@ -155,3 +155,12 @@ def _refitted(check: Check, was_first: Question, revisions: list[questions.Revis
     if name == first.name:
         del check["question"]
     return check
+
+
+def _with_shown_context(check: Check, campaign: Campaign) -> Check:
+    # The fields are not validated yet, so they may have any shape.
+    fields = campaign.context_fields if isinstance(campaign.context_fields, list) else []
+    shown = [field.get("name") for field in fields if isinstance(field, dict)]
+    if "context" not in check:
+        return check
+    return check | {"context": {n: text for n, text in check["context"].items() if n in shown}}

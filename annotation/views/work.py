@@ -18,6 +18,7 @@ from annotation.models import Campaign
 from annotation.platforms import PLATFORMS, Arrival
 from annotation.queries import preview as previews
 from annotation.queries.access import Role, campaign_with_key
+from annotation.services.replies import LONGEST_REASON
 from annotation.services.steps import LONGEST_SURVEY_ANSWER
 from annotation.views.base import CampaignRequest, campaign_page
 
@@ -59,10 +60,10 @@ def _page(
     platform = PLATFORMS[campaign.platform]
     config |= {
         "consent": campaign.consent,
-        "labels": campaign.asked[0].labels,
         "allowsAbstention": campaign.allows_abstention,
         "isPaid": platform.is_paid,
         "longestAnswer": LONGEST_SURVEY_ANSWER,
+        "longestReason": LONGEST_REASON,
         "sketch": {"size": CANVAS, "mostStrokes": MAX_STROKES, "mostPoints": MAX_POINTS},
     }
     context = {"campaign": campaign, "platform": platform, "config": config}

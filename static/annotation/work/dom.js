@@ -26,6 +26,11 @@ export function show(id) {
   scrollTo(0, 0);
 }
 
+/** The vote records the wording that came with its item, which may be newer than the page's. */
+export function reword(heading, wording) {
+  if (heading.textContent !== wording) heading.textContent = wording;
+}
+
 export function notify(text = "") {
   Object.assign($("#notice"), { textContent: text, hidden: !text });
 }
@@ -40,16 +45,20 @@ export function onKey(keys, signal, callback) {
     const name = /^[a-z\d]$/.test(typed) ? typed : event.code.replace(/^(Digit|Key)/, "").toLowerCase();
     if (!keys.includes(name)) return;
     event.preventDefault();
-    callback(event);
+    callback(event, name);
   };
   addEventListener("keydown", listener, { signal });
+}
+
+export function onPress(button, signal, callback) {
+  // The second click of a double click was aimed at whatever stood here before.
+  button.addEventListener("click", (event) => event.detail < 2 && callback(event), { signal });
 }
 
 /** Resolve with the event when the button is pressed, or one of its keys. */
 export function pressed(button, signal, keys = []) {
   return new Promise((resolve) => {
-    // The second click of a double click was aimed at whatever stood here before.
-    button.addEventListener("click", (event) => event.detail < 2 && resolve(event), { signal });
+    onPress(button, signal, resolve);
     onKey(keys, signal, resolve);
   });
 }

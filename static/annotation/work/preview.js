@@ -15,7 +15,7 @@ let asking = null;
 function next() {
   const step = (outcome === "done" && steps[position]) || { state: "done", outcome, exit: exits[outcome] };
   const can_undo = lastAnswered !== null && outcome === "done" && !(config.isPaid && step.state === "done");
-  return { next: { ...step, assignment: position + 1, options: config.labels, can_undo } };
+  return { next: { ...step, assignment: position + 1, can_undo } };
 }
 
 function advance() {
@@ -33,7 +33,7 @@ const ACTIONS = {
     return advance();
   },
 
-  answer({ label }) {
+  answer({ label, answers }) {
     const { state, check, practice } = steps[position];
     lastAnswered = practice ? null : position;
     if (state === "studio") {
@@ -41,10 +41,16 @@ const ACTIONS = {
       asking = null;
       return next();
     }
-    const correct = label === check?.label;
-    if (practice) return { ...advance(), feedback: { correct, label: check.label, text: check.feedback ?? "" } };
+    const { question, label: expected, feedback: text = "" } = check ?? {};
+    const correct = (answers ? answers[question]?.label : label) === expected;
+    if (practice) return { ...advance(), feedback: { correct, question, label: expected, text } };
     if (check && !correct) failed.add(position);
     if (failuresToExit && failed.size >= failuresToExit) outcome = "failed-checks";
+    return advance();
+  },
+
+  skip() {
+    lastAnswered = null;
     return advance();
   },
 
@@ -71,7 +77,7 @@ const ACTIONS = {
 
   peek({ sketch }) {
     asking = seen.includes(sketch) ? null : sketch;
-    return { sketch, version: 0, strokes: sketches[sketch], assignment: asking === null ? null : position + 1 };
+    return { ...steps[position], sketch, version: 0, strokes: sketches[sketch], assignment: asking === null ? null : position + 1 };
   },
 };
 

@@ -1,10 +1,10 @@
 // The studio: the worker's sketch, saved as it grows, and peeks at other people's.
 
+import { collect, offer } from "./answers.js";
 import { Refusal, call } from "./api.js";
-import { $, element, listening, message, notify, pressed, show, sleep } from "./dom.js";
+import { $, element, listening, message, notify, pressed, reword, show, sleep } from "./dom.js";
 import { draw } from "./drawing.js";
 import { memory, remember } from "./memory.js";
-import { answer, offer, reword } from "./question.js";
 import { paint } from "./sketch.js";
 
 const SAVE_MILLISECONDS = 600;
@@ -18,7 +18,7 @@ let pool = { new: [], seen: [] };
 const numbers = new Map();
 const versions = new Map();
 
-export async function enter({ options }, signal) {
+export async function enter(step, signal) {
   if (!strokes) {
     strokes = memory.unsaved ?? (await call("sketch")).strokes;
     draw(strokes, changed);
@@ -26,7 +26,7 @@ export async function enter({ options }, signal) {
   if (memory.unsaved) changed();
   await refresh();
   show("studio");
-  return Promise.race([browse(options, signal), keepFresh(signal)]);
+  return Promise.race([browse(signal), keepFresh(signal)]);
 }
 
 /** Resolve when the server has the sketch. Saves go one at a time, so none overtakes another. */
@@ -95,7 +95,7 @@ function showTiles(group, tiles) {
 }
 
 /** Let the worker look around until they answer the question about a sketch. */
-async function browse(options, signal) {
+async function browse(signal) {
   let sketch = pool.asking;
   while (!signal.aborted) {
     sketch ??= await listening(pickTile, signal);
@@ -103,9 +103,9 @@ async function browse(options, signal) {
     sketch = null;
     if (!shown || signal.aborted) continue;
     // The buttons first, so that they are scrolled into view with the sketch.
-    const buttons = offer($("#peek-choices"), options);
+    const form = shown.assignment && offer($("#peek-choices"), shown.questions);
     showPeek(shown);
-    if (shown.assignment) return answer(buttons, shown.assignment, signal);
+    if (form) return collect(form, shown.assignment, signal);
     await listening((inner) => Promise.race([pressed($("#close-peek"), inner), follow(shown.sketch, inner)]), signal);
   }
 }
@@ -143,7 +143,7 @@ function paintPeek({ sketch, version, strokes }) {
 
 function showPeek(shown) {
   const isAsking = Boolean(shown.assignment);
-  reword($("#peek-question"), shown.question);
+  if (isAsking) reword($("#peek-question"), shown.questions[0].text);
   paintPeek(shown);
   showPool();
   $("#peek-question").hidden = $("#peek-choices").hidden = !isAsking;

@@ -146,6 +146,17 @@ def test_a_check_keeps_grading_the_same_answer_when_things_are_renamed_and_moved
     assert "slant" in refusal(campaign, questions=[TONE])
 
 
+def test_a_check_loses_a_context_field_that_is_no_longer_shown():
+    fields = [{"name": name, "format": "text"} for name in ("thread", "title")]
+    check = CHECK | {"context": {"thread": "Well?", "title": "News"}}
+    campaign = draft(0, questions=[BIAS], context_fields=fields, practice=[check])
+
+    campaigns.update(campaign, context_fields=fields[1:])
+
+    assert campaign.practice == [CHECK | {"context": {"title": "News"}}]
+    assert "must be a list" in refusal(campaign, context_fields="title")
+
+
 def test_two_questions_cannot_trade_names():
     traded = [{"stored_name": "bias", "name": "tone"}, {"stored_name": "tone", "name": "bias"}]
     assert "another's short name" in refusal(draft(0, questions=[BIAS, TONE]), questions=traded)
@@ -184,7 +195,7 @@ def test_each_template_has_its_shape(template, shape):
 def test_a_pair_question_opens_only_with_pairs():
     campaign = draft(0, template="pairwise-preference")
     factories.import_votes(campaign, [("bare", "ann", "A")])
-    with pytest.raises(Conflict, match="compares two sides. The item 'bare' is not a pair"):
+    with pytest.raises(Conflict, match=r"compares two sides.+The item 'bare' is not a pair"):
         campaigns.open(campaign)
 
 
