@@ -16,7 +16,7 @@ class Side:
     # Items with each label, and last those with none.
     counts: list[int]
     votes: int
-    # On the comparison's gold items. A tie earns what a guess would: half a point with two labels.
+    # On the comparison's gold items. A tie earns what a guess among the tied labels would.
     accuracy: float | None
 
 
@@ -41,6 +41,10 @@ class Comparison:
     # `before_probability` and `after_probability`, and `checked`.
     flips: pd.DataFrame
 
+    @property
+    def counts_by_label(self) -> list[tuple[int, int]]:
+        return list(zip(self.before.counts, self.after.counts, strict=True))
+
 
 def compare(question: Question, before: Run, after: Run) -> Comparison:
     """Compare two runs. An item that only one of them saw has no label in the other."""
@@ -49,8 +53,13 @@ def compare(question: Question, before: Run, after: Run) -> Comparison:
 
 def against_majority(question: Question, table: pd.DataFrame) -> Comparison:
     """Compare the plain majority of a run's votes with its `labels.run_labels`."""
-    share = table[labels.columns_of(table, "votes")].to_numpy().max(axis=1) / table["votes"]
-    majority = table[["checked", "votes"]].assign(label=table["majority"], probability=share)
+    shares = {
+        f"probability_{code}": table[name] / table["votes"]
+        for code, name in enumerate(labels.columns_of(table, "votes"))
+    }
+    majority = table[["checked", "votes"]].assign(
+        label=table["majority"], probability=np.max([*shares.values()], axis=0), **shares
+    )
     return _compare(question, majority, table)
 
 
@@ -86,7 +95,9 @@ def _compare(question: Question, before: pd.DataFrame, after: pd.DataFrame) -> C
     gold_rows, gold = _unseen_gold(question, items, given)
 
     def side(codes: np.ndarray, counts: np.ndarray, table: pd.DataFrame) -> Side:
-        points = np.where(codes[gold_rows] == NO_LABEL, 1 / (size - 1), codes[gold_rows] == gold)
+        points = (codes[gold_rows] == gold).astype(float)
+        is_tied = codes[gold_rows] == NO_LABEL
+        points[is_tied] = _chance_of_guessing(table, items[gold_rows[is_tied]], gold[is_tied])
         accuracy = float(points.mean()) if len(gold) else None
         return Side(counts.tolist(), int(table["votes"].sum()), accuracy)
 
@@ -108,6 +119,13 @@ def _compare(question: Question, before: pd.DataFrame, after: pd.DataFrame) -> C
         gold_items=len(gold),
         flips=flips,
     )
+
+
+def _chance_of_guessing(table: pd.DataFrame, items: pd.Index, gold: np.ndarray) -> np.ndarray:
+    """Guess among each item's likeliest labels, which with no votes is all of them."""
+    shares = table[labels.columns_of(table, "probability")].reindex(items).fillna(0).to_numpy()
+    is_top = np.isclose(shares, shares.max(axis=1, keepdims=True))
+    return is_top[np.arange(len(items)), gold] / is_top.sum(axis=1)
 
 
 def _unseen_gold(

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,15 @@ class Explanation:
     @property
     def scores(self) -> list[float]:
         return np.sum([part.amounts for part in self.parts], axis=0).tolist()
+
+    def by_label(self, probabilities: list[float]) -> list[dict[str, Any]]:
+        """Return the same sums as a row for each label, the highest score first."""
+        rows = [
+            {"code": code, "score": score, "probability": probabilities[code]}
+            | {"amounts": [part.amounts[code] for part in self.parts]}
+            for code, score in enumerate(self.scores)
+        ]
+        return [rows[code] for code in np.argsort(np.negative(self.scores), kind="stable")]
 
 
 def explain(item: Item, run: Run) -> Explanation | None:

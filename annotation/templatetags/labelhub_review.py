@@ -21,7 +21,7 @@ register = template.Library()
 
 # How many colours review.css has for the steps of a scale, and for other labels.
 SCALE_TONES, OTHER_TONES = 9, 10
-# A tally of more labels than this names the leading ones, in place of a figure for each.
+# So many labels fit side by side. A tally of more names only the leading ones.
 MOST_FIGURES, LEADING_LABELS = 7, 2
 # What in an address belongs to one question, and is dropped on the way to another.
 OF_ONE_QUESTION = ("run", "method", "before", "after", "only", "sort", "page")
@@ -153,6 +153,12 @@ def interval(value: Any, low: Any, high: Any, least: float = 0, most: float = 1)
 
 
 register.filter(votes.has_votes)
+
+
+@register.filter
+def has_many_labels(question: Question) -> bool:
+    """Whether tables give each label a row, as there is no room for a column."""
+    return len(question.labels) > MOST_FIGURES
 
 
 @register.filter

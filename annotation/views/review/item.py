@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
 import aggregation
-from annotation.models import Campaign
+from annotation.models import Campaign, Item, Question
 from annotation.queries import explanation, labels, votes
 from annotation.queries.access import Role
 from annotation.views.base import CampaignRequest, campaign_page, page
@@ -26,8 +27,6 @@ def item_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpResp
     outcomes = [labels.outcomes(tables[one.pk])[item.pk] | {"run": one} for one in runs]
     explained = explanation.explain(item, run) if run else None
     shown, rows = _page_of_answers(request, explanation.answers(question, item, explained))
-    written = item.votes.filter(question=question, worker__in=[row["pk"] for row in rows])
-    reasons = dict(written.exclude(reason="").values_list("worker", "reason"))
     counted = outcomes[0] if run else common.live_outcomes(question, [item.pk])[item.pk]
     return page(
         request,
@@ -35,18 +34,34 @@ def item_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpResp
         question=question,
         item=item,
         gold=question.gold.filter(item=item).first(),
-        columns=[(name, value) for name, value in (item.columns or {}).items() if value],
+        columns=_other_columns(campaign, item),
         run=run,
         outcomes=outcomes,
         outcome=outcomes[0] if run else None,
         is_rated="rating" in counted,
         counted=counted,
         explanation=explained,
+        sums_by_label=explained.by_label(counted["probabilities"]) if explained else [],
         method=aggregation.METHODS[run.method] if run else None,
         freshness=freshness(question, run, runs),
         page=shown,
-        rows=[row | {"reason": reasons.get(row["pk"])} for row in rows],
+        rows=_with_reasons(question, item, rows),
     )
+
+
+def _other_columns(campaign: Campaign, item: Item) -> list[tuple[str, Any]]:
+    """Context fields are shown with the item's content already."""
+    context = {field["name"] for field in campaign.context_fields}
+    columns = (item.columns or {}).items()
+    return [(name, value) for name, value in columns if value and name not in context]
+
+
+def _with_reasons(question: Question, item: Item, rows: list[Any]) -> list[Any]:
+    """Add what each worker wrote, and the order of a pair's sides, which that may refer to."""
+    stored = item.votes.filter(question=question, worker__in=[row["pk"] for row in rows])
+    details = stored.values("worker", "reason", saw_b_first=F("sides_were_swapped"))
+    by_worker = {detail["worker"]: detail for detail in details}
+    return [{**row, **by_worker.get(row["pk"], {})} for row in rows]
 
 
 def _page_of_answers(request: CampaignRequest, table: pd.DataFrame) -> tuple[Any, list[Any]]:

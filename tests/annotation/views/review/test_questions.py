@@ -225,6 +225,30 @@ def test_a_comparison_counts_moves_between_any_labels(study, owner_client):
     assert change.after.accuracy == pytest.approx(1 / 3)
 
 
+@pytest.mark.parametrize(("gold", "points"), [("Low", 0.5), ("Mid", 0)])
+def test_a_tie_earns_a_guess_among_the_tied_labels(gold, points, study, owner_client):
+    rows = [{"task": "t3", "label": gold}]
+    factories.import_rows(study, "gold", rows, hold_out=True, question="tone")
+
+    for name in ("overview", "compare"):
+        assert owner_client.get(*tone(study, name)).context["change"].before.accuracy == points
+
+
+def test_twenty_labels_get_a_row_each_and_a_short_tally(owner, owner_client):
+    names = [f"Topic {number}" for number in range(20)]
+    codes = {"ann": 19, "bob": 19, "cat": 19, "dan": 3, "eve": 3, "fay": 7}
+    votes = [("t0", name, names[code]) for name, code in codes.items()]
+    campaign = factories.closed(votes, owner=owner, labels=names)
+    query = {"method": "majority", "only": "twentieth"}
+
+    listed = text_of(owner_client.get(url(campaign, "labels"), query))
+    explained = text_of(owner_client.get(url(campaign, "item", item(campaign, "t0")), query))
+
+    assert "3 \N{MULTIPLICATION SIGN} Topic 19, 2 \N{MULTIPLICATION SIGN} Topic 3, 1 more" in listed
+    assert "Topic 19 3.00 3.00 50% Topic 3 2.00 2.00 33% Topic 7 1.00 1.00 17%" in explained
+    assert "Topic 19 1 1" in text_of(owner_client.get(url(campaign, "overview")))
+
+
 def test_one_replacement_is_asked_for_each_assignment(study, owner):
     curation.exclude(study, [worker(study, "dan").pk], "A test", owner)
 
