@@ -60,11 +60,13 @@ export function collect({ group, asks, send }, assignment, signal) {
   const given = memory.draft?.assignment === assignment ? memory.draft.given : {};
   const seconds = stopwatch(signal);
   const { promise, resolve } = Promise.withResolvers();
-  let [current, answered] = [asks[0], null];
 
   const answerTo = ({ name }) => (Object.hasOwn(given, name) ? given[name] : {});
   const lacksLabel = (ask) => !ask.choices.some(({ label }) => label === answerTo(ask).label);
   const lacksReason = (ask) => ask.needsReason && answerTo(ask).label && !ask.box.value.trim();
+  // The question that the keys answer, and the one that was answered last.
+  let current = asks.find(lacksLabel) ?? asks[0];
+  let answered;
 
   function note(ask, change) {
     given[ask.name] = { ...answerTo(ask), ...change };
@@ -111,7 +113,7 @@ export function collect({ group, asks, send }, assignment, signal) {
 
   function choose(ask, label, event) {
     if (!isOneKey) notify();
-    [current, answered] = [ask, ask];
+    current = answered = ask;
     note(ask, { label });
     if (!advance(ask)) send ? send.focus() : submit(event);
   }
@@ -119,7 +121,10 @@ export function collect({ group, asks, send }, assignment, signal) {
   for (const ask of asks) {
     const listen = (type, listener) => ask.node.addEventListener(type, listener, { signal });
     for (const { button, label } of ask.choices) onPress(button, signal, (event) => choose(ask, label, event));
-    listen("focusin", () => ((current = ask), paint()));
+    listen("focusin", () => {
+      current = ask;
+      paint();
+    });
     if (!ask.box) continue;
     ask.box.value = answerTo(ask).reason ?? "";
     listen("input", () => note(ask, { reason: ask.box.value }));

@@ -17,7 +17,7 @@ $("#item-styles").disabled = false;
 export async function ask({ assignment, item, questions }, signal) {
   asked = questions;
   const [first] = questions;
-  reword($("#question h1"), questions.length > 1 ? message("several", { count: questions.length }) : first.text);
+  reword($("#question h1"), questions.length > 1 ? message("several") : first.text);
   const form = offer($("#choices"), questions);
   const flows = questions.length > 1 || first.reason !== "none" || first.options.length > MOST_PINNED_LABELS;
   $("#question").classList.toggle("flowing", flows);
