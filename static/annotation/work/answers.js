@@ -37,7 +37,7 @@ function build({ name, text, options, ordered, reason }, isOneOfSeveral) {
   const choices = labels.map((label, index) => {
     const key = own[index] && own.indexOf(own[index]) === index ? own[index] : free.shift();
     const button = element("button", { ariaKeyShortcuts: key }, element("bdi", {}, label ?? message("abstain")));
-    if (key !== label) button.append(element("kbd", { ariaHidden: "true" }, key));
+    if (key !== label) button.append(element("kbd", { ariaHidden: "true" }, key.toUpperCase()));
     return { button, label, key };
   });
   const [abstain] = choices.slice(options.length).map(({ button }) => button);
