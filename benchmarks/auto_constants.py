@@ -1,8 +1,8 @@
 """Choose the constants of `auto`, and measure that choice on data sets that it did not see.
 
-    python benchmarks/auto_constants.py FOLDER [--preferred LABEL] [--related A,B] [--checks]
+    python benchmarks/auto_constants.py FOLDER [--preferred LABEL] [--checks]
 
-FOLDER is as for aggregation_accuracy.py. Each set is left out in turn, with those related to it.
+FOLDER is as for aggregation_accuracy.py. Each set is left out in turn.
 The recipe with the best accuracy less Brier score on the rest is then scored on the one left out.
 A set counts once, as the mean over all its votes and over 3 and 5 votes an item.
 """
@@ -76,14 +76,12 @@ def score_checks(data: DataSet, options: list[Recipe]) -> pd.DataFrame:
     return pd.DataFrame({"accuracy": accuracy, "merit": accuracy})
 
 
-def report(scores: dict[str, pd.DataFrame], options: list[Recipe], related: list[set[str]]) -> None:
+def report(scores: dict[str, pd.DataFrame], options: list[Recipe]) -> None:
     merit = pd.DataFrame({name: table.pop("merit") for name, table in scores.items()})
     chosen = merit.mean(axis=1).argmax()
     rows = {}
     for name, table in scores.items():
-        seen = merit.drop(
-            columns=[*set().union({name}, *(r for r in related if name in r)) & {*merit}]
-        )
+        seen = merit.drop(columns=name)
         left_out = table.iloc[seen.mean(axis=1).argmax()]
         rows[name] = pd.concat([left_out.add_suffix(", left out"), table.iloc[chosen]])
     table = pd.DataFrame(rows).T
@@ -96,10 +94,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--preferred", action="append", default=[])
-    parser.add_argument("--related", action="append", default=[], help="sets that share votes")
     parser.add_argument("--checks", action="store_true", help="choose the spot checks' constants")
     args = parser.parse_args()
-    related = [set(names.split(",")) for names in args.related]
     sets = [s for s in data_sets(args.folder, args.preferred) if len(s.truth) >= SMALLEST_SET]
     for is_binary in (True,) if args.checks else (True, False):
         options, score = [*candidates(is_binary)], score_recipes
@@ -110,7 +106,7 @@ def main() -> None:
             ]
             score = score_checks
         scores = {s.name: score(s, options) for s in sets if s.is_binary == is_binary}
-        report(scores, options, related)
+        report(scores, options)
 
 
 if __name__ == "__main__":
