@@ -40,7 +40,7 @@ class Recipe:
     bias_if_unnamed: float = 0
     # Prior standard deviations of what checks do: scale the scores, and shift each label.
     check_scale: float = 0.2
-    check_shift: float = 0.2
+    check_shift: float = 0.1
 
 
 TWO_LABELS = Recipe(
