@@ -34,11 +34,11 @@ def write(campaign: Campaign, run: Run, files: list[str], *, identify: bool) -> 
     is_current = diagnostics and not results.stale_because(campaign, diagnostics)
     findings = diagnostics.summary if diagnostics and is_current else {}
     sections = {
+        "Bias and agreement": _findings(findings),
         "Question": _question(campaign),
         "Crowd": _crowd(campaign, run),
         "Method": _method(campaign, run),
         "Exclusions": _exclusions(campaign, run),
-        "Agreement": _agreement(findings),
         "Caveats": [_list(_caveats(campaign, run, findings, identify))],
         "Files": [_list(_contents(files))],
         "Reproducing the labels": [
@@ -170,8 +170,14 @@ def _failed_checks(campaign: Campaign, run: Run) -> str:
     return " ".join(sentences)
 
 
-def _agreement(findings: dict[str, Any]) -> list[str]:
-    return [_text(findings.get("agreement_note", "It has not been measured on these votes."))]
+def _findings(findings: dict[str, Any]) -> list[str]:
+    if not findings:
+        return ["They have not been measured on these votes."]
+    copies = [
+        f"Copy group {group['group']} in `workers.csv`: {_text(group['evidence'])}"
+        for group in findings.get("copy_groups", [])
+    ]
+    return [_text(findings["two_sides_note"]), _text(findings["agreement_note"]), _list(copies)]
 
 
 def _caveats(campaign: Campaign, run: Run, findings: dict[str, Any], identify: bool) -> list[str]:
@@ -187,7 +193,8 @@ def _caveats(campaign: Campaign, run: Run, findings: dict[str, Any], identify: b
         f"The workers fall into {groups:,} groups that share no item, so biases cannot be "
         "compared between them.": groups > 1,
         "The campaign was not closed when this was exported.": campaign.state != "closed",
-        "A worker's `side` is inferred from their votes alone. It is not their politics.": True,
+        "A worker's `side` is inferred from their votes alone. It is not their "
+        "politics.": findings.get("sides_inferred", False),
         "**These files identify workers and hold their survey answers. Do not publish them.**"
         if identify
         else "Workers go by pseudonyms, and their survey answers are left out.": True,

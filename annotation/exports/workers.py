@@ -8,7 +8,7 @@ from django.db.models import FilteredRelation, Q
 from annotation.exports import columns
 from annotation.models import Campaign, Run
 from annotation.queries import results, sql
-from annotation.queries.workers import rates
+from annotation.queries.workers import learned_by, rates
 
 _FIELDS = [
     *("id", "pseudonym", "first_votes", "second_votes", "abstentions", "outcome"),
@@ -66,7 +66,7 @@ def _learned(campaign: Campaign, run: Run) -> pd.DataFrame:
         "first_weight": f"weight_{campaign.first_label}",
         "second_weight": f"weight_{campaign.second_label}",
     }
-    learned = results.worker_results(run).rename(columns=weights)
+    learned = learned_by(run).rename(columns=weights)
     return learned.assign(method=run.method) if run.method else learned
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from aggregation.methods.explanation import PARTS
 from django.db.models import BigIntegerField, F
 from django.db.models.functions import Cast, Coalesce
 
+from aggregation.methods.explanation import PARTS
 from annotation.models import ExplanationChunk, Item, Run
 from annotation.queries import scans
 from annotation.queries.votes import NO_LABEL

@@ -1,10 +1,13 @@
 """One row for each worker: their tallies, and what the latest runs learned about them."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from django.db.models import Count, Q
 
 from aggregation.diagnostics import VERDICTS
+from aggregation.diagnostics.grounding import grounded
 from annotation.errors import InputError
 from annotation.models import Campaign, Run, Worker
 from annotation.queries import results, scans, votes
@@ -15,7 +18,12 @@ ESTIMATES = [f"{trait}{end}" for trait in TRAITS for end in ("", "_low", "_high"
 # The figures of a smaller group could tell a viewer what one person stated.
 SMALLEST_GROUP_FOR_VIEWERS = 5
 
-FILTERS = {"flagged": "Any verdict", **VERDICTS, "excluded": "Excluded"}
+FILTERS = {
+    "flagged": "Any verdict",
+    **VERDICTS,
+    "biased": "Clear confirmation bias",
+    "excluded": "Excluded",
+}
 # Each may have a minus sign before it.
 SORTS = (
     "worker",
@@ -40,7 +48,7 @@ def worker_table(
     first_votes, second_votes, votes (their sum), abstentions, abstention_rate
     first_rate, second_rate  the share of their votes that went to each label
     dla_first_weight, dla_second_weight      one minus that share
-    ESTIMATES, verdict, evidence             from the latest diagnostics
+    ESTIMATES, verdict, evidence, biased, copy_group     from the latest diagnostics
     leaning                  as stated, and only if `identified`
 
     What no run has estimated is NaN, or "" for the verdict and the evidence.
@@ -60,10 +68,39 @@ def worker_table(
     table["abstention_rate"] = table["abstentions"] / (table["votes"] + table["abstentions"])
 
     diagnostics = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
-    found = _learned(diagnostics, table.index, [*ESTIMATES, "verdict", "evidence"])
+    stored_results = results.worker_results(diagnostics) if diagnostics else pd.DataFrame()
+    found = stored_results.reindex(
+        index=table.index, columns=[*ESTIMATES, "verdict", "evidence", "biased", "copy_group"]
+    )
+    found["biased"] = found["biased"].eq(True)
+    found["copy_group"] = found["copy_group"].astype("float64").fillna(0).astype("int64")
     for name in ("verdict", "evidence"):
         found[name] = found[name].astype("str").fillna("")
     return pd.concat([table, found], axis="columns")
+
+
+def learned_by(run: Run) -> pd.DataFrame:
+    """Return a run's worker results, with sides and bias only as the diagnostics bear them out.
+
+    Before any diagnostics have run, and for an earlier edition's run, they are given as fitted.
+    """
+    learned = results.worker_results(run)
+    if run.is_of_earlier_edition:
+        return learned
+    is_diagnosis = run.kind == Run.Kind.DIAGNOSTICS
+    diagnostics = (
+        run if is_diagnosis else results.latest_of_kind(run.campaign, Run.Kind.DIAGNOSTICS)
+    )
+    return grounded(learned, results.worker_results(diagnostics)) if diagnostics else learned
+
+
+def copy_groups(crowd: dict[str, Any], table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return the diagnostics' groups of copies, with the `members` that a `worker_table` has."""
+    names = table["worker"].to_dict()
+    return [
+        group | {"members": [(pk, names[pk]) for pk in group["workers"] if pk in names]}
+        for group in crowd.get("copy_groups", [])
+    ]
 
 
 def rates(tallies: pd.DataFrame) -> pd.DataFrame:
@@ -84,8 +121,8 @@ def select(
     column = sort.removeprefix("-")
     if column not in SORTS:
         raise InputError(f"Workers cannot be sorted by {sort!r}. Use {', '.join(SORTS)}.")
-    if only == "excluded":
-        table = table[table["excluded"]]
+    if only in ("biased", "excluded"):
+        table = table[table[only]]
     elif only:
         table = table[table["verdict"].isin(VERDICTS if only == "flagged" else [only])]
     if search:
@@ -101,9 +138,3 @@ def has_small_group(campaign: Campaign) -> bool:
         **{end: Count("pk", filter=Q(**{f"leaning__{end}": 0.5})) for end in ("lt", "exact", "gt")}
     )
     return any(0 < size < SMALLEST_GROUP_FOR_VIEWERS for size in sizes.values())
-
-
-def _learned(run: Run | None, workers: pd.Index, columns: list[str]) -> pd.DataFrame:
-    """Return columns of a run's worker results for these workers, NaN where it has none."""
-    table = results.worker_results(run) if run else pd.DataFrame()
-    return table.reindex(index=workers, columns=columns)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from aggregation.methods.explanation import Explanation
 
+from aggregation.methods.explanation import Explanation
 from annotation.models import ExplanationChunk, Run
 
 CHUNK_ROWS = 50_000

@@ -50,6 +50,7 @@ def aggregate(
 ) -> None:
     """Turn a file of votes into one label for each item."""
     import aggregation
+    from aggregation.diagnostics.grounding import grounded
     from aggregation.files import read_gold
     from aggregation.files.labels import spelled_as
 
@@ -84,7 +85,12 @@ def aggregate(
     if ties := int(model.labels_.isna().sum()):
         shared.note(f"Tied, so left without a label: {ties:,} of {len(model.labels_):,} items.")
     if workers_output is not None:
-        shared.write_output(model.workers_.rename_axis("worker").reset_index(), workers_output)
+        workers = model.workers_
+        if isinstance(model, aggregation.ConfirmationBias):
+            found = aggregation.diagnose(table, labels=classes, gold=known, bias_model=model)
+            shared.note(found.campaign.two_sides_note)
+            workers = grounded(workers, found.workers)
+        shared.write_output(workers.rename_axis("worker").reset_index(), workers_output)
     shared.write_output(_label_table(model), output)
 
 

@@ -75,11 +75,10 @@ def _bring_up_to_date(campaign: "Campaign", what: str, method: str | None) -> "R
             campaign.refresh_from_db()
         return run
 
-    describes_workers = what == "workers" and not method
-    if describes_workers or what == "bundle":
+    if what in ("workers", "bundle"):
         newest = results.latest_of_kind(campaign, Run.Kind.DIAGNOSTICS)
         diagnostics = current(newest, lambda: runs.start_diagnostics(campaign))
-        if describes_workers:
+        if what == "workers" and not method:
             return diagnostics
     if method:
         newest = campaign.runs.newest_of(method)

@@ -12,7 +12,7 @@ from annotation.api.rest.runs import RunSerializer
 from annotation.api.rest.shapes import Figure, Id, Label, Shape, records
 from annotation.errors import Conflict, NotFound
 from annotation.models import Run
-from annotation.queries import comparison, labels, results
+from annotation.queries import comparison, labels, results, workers
 from annotation.queries.access import Role
 
 
@@ -113,7 +113,7 @@ def list_labels(call: Call) -> Page:
 @operation(Role.VIEWER, query=Paging, returns=page_of(WorkerResult))
 def list_worker_results(call: Call) -> Page:
     """List what a run learned about each worker. A diagnostics run gives traits and verdicts."""
-    table = results.worker_results(_finished(call)).rename_axis("worker")
+    table = workers.learned_by(_finished(call)).rename_axis("worker")
     return frame_page(call, table, WorkerResult, call.campaign.workers, "pseudonym")
 
 

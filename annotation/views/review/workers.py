@@ -28,7 +28,9 @@ def worker_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
         crowd=crowd,
         flagged=int((table["verdict"] != "").sum()),
         map=charts.worker_map(table),
-        bias=charts.bias_plot(table),
+        biased=int(table["biased"].sum()),
+        bias=charts.bias_plot(table) if crowd.get("sides_inferred") else None,
+        copy_groups=workers.copy_groups(crowd, table),
         groups=[] if hides_groups else _by_side(crowd.get("group_votes", [])),
         button_order=conduct.share_by_button_order(campaign),
         filters=workers.FILTERS,
@@ -89,6 +91,6 @@ def _personal(campaign: Campaign, worker: Worker) -> list[tuple[str, Any]]:
     questions = {question["id"]: question["text"] for question in campaign.survey}
     facts: list[tuple[str, Any]] = [*worker.attributes.items()]
     if worker.leaning is not None:
-        facts.append(("Stated leaning, from 0 (side A) to 1 (side B)", f"{worker.leaning:.2f}"))
+        facts.append(("Stated leaning, from 0 (left) to 1 (right)", f"{worker.leaning:.2f}"))
     facts += [(questions.get(name, name), answer) for name, answer in (worker.survey or {}).items()]
     return facts

@@ -140,7 +140,12 @@ def test_the_card_keeps_text_as_text_and_names_nobody(unpack, load, owner):
     card = (folder / "README.md").read_text()
     tags = set(re.findall(r"<(\w+)", MarkdownIt().render(card.split("\n---\n", 1)[1])))
     assert tags == {"h1", "h2", "p", "strong", "pre", "code", "ul", "li"}
-    for fact in (markup, "The votes are simulated", "Workers excluded: 1.", "## Agreement"):
+    for fact in (
+        markup,
+        "The votes are simulated",
+        "Workers excluded: 1.",
+        "## Bias and agreement",
+    ):
         assert fact in card
     assert len(load(folder)) == 2
     for path in filter(lambda path: path.is_file(), folder.rglob("*")):

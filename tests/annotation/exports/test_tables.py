@@ -176,7 +176,7 @@ def test_workers_have_diagnostics_or_one_methods_findings(table):
     by_dla = table(campaign, "workers", method="dla")
 
     assert {"confirmation_bias", "lean", "verdict", "evidence"} <= set(table(campaign, "workers"))
-    assert by_em["confirmation_bias"].map(float).tolist() == fitted["confirmation_bias"].tolist()
+    assert by_em["ignores_items"].map(float).tolist() == fitted["ignores_items"].tolist()
     assert by_dla["weight_Opinion"].map(float).tolist() == pytest.approx(
         by_dla["dla_weight_Opinion"].map(float).tolist()
     )
