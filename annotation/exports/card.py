@@ -36,12 +36,12 @@ def write(question: Question, run: Run, files: list[str], *, identify: bool) -> 
     is_current = diagnostics and not results.stale_because(question, diagnostics)
     findings = diagnostics.summary if diagnostics and is_current else {}
     sections = {
+        "Bias and agreement": _findings(findings),
         "Question": _question(question),
         "What workers saw": _presentation(question),
         "Crowd": _crowd(campaign, run),
         "Method": _method(question, run),
         "Exclusions": _exclusions(campaign, run),
-        "Agreement": _agreement(findings),
         "Caveats": [_list(_caveats(question, run, findings, identify))],
         "Files": [_list(_contents(files))],
         "Reproducing the labels": [
@@ -196,8 +196,14 @@ def _failed_checks(campaign: Campaign, run: Run) -> str:
     return " ".join(sentences)
 
 
-def _agreement(findings: dict[str, Any]) -> list[str]:
-    return [_text(findings.get("agreement_note", "It has not been measured on these votes."))]
+def _findings(findings: dict[str, Any]) -> list[str]:
+    if not findings:
+        return ["They have not been measured on these votes."]
+    copies = [
+        f"Copy group {group['group']} in `workers.csv`: {_text(group['evidence'])}"
+        for group in findings.get("copy_groups", [])
+    ]
+    return [_text(findings["two_sides_note"]), _text(findings["agreement_note"]), _list(copies)]
 
 
 def _caveats(question: Question, run: Run, findings: dict[str, Any], identify: bool) -> list[str]:
@@ -214,7 +220,8 @@ def _caveats(question: Question, run: Run, findings: dict[str, Any], identify: b
         f"The workers fall into {groups:,} groups that share no item, so biases cannot be "
         "compared between them.": groups > 1,
         "The campaign was not closed when this was exported.": question.campaign.state != "closed",
-        "A worker's `side` is inferred from their votes alone. It is not their politics.": True,
+        "A worker's `side` is inferred from their votes alone. It is not their "
+        "politics.": findings.get("sides_inferred", False),
         "`rating` is the mean that an item would get from the whole crowd, with a 90% interval. "
         "`mean_vote` is that of its own votes.": run.summary["parameters"].get("ordered"),
         "Written reasons are as the workers typed them. Read them before you publish "

@@ -8,7 +8,7 @@ from django.db.models import FilteredRelation, Q
 from annotation.exports import columns
 from annotation.models import Question, Run
 from annotation.queries import results, sql
-from annotation.queries.workers import worker_table
+from annotation.queries.workers import learned_by, worker_table
 
 _FIELDS = ["id", "pseudonym", "outcome", "check_results", "standing__reason"]
 _PERSONAL_FIELDS = ["outside_id", "source", "leaning", "survey", "platform_data", "attributes"]
@@ -61,7 +61,7 @@ def _behaviour(question: Question, workers: pd.DataFrame) -> pd.DataFrame:
 
 def _learned(question: Question, run: Run) -> pd.DataFrame:
     weights = {f"weight_{code}": f"weight_{label}" for code, label in enumerate(question.labels)}
-    learned = results.worker_results(run).rename(columns=weights)
+    learned = learned_by(run).rename(columns=weights)
     return learned.assign(method=run.method) if run.method else learned
 
 

@@ -14,7 +14,7 @@ from annotation.api.rest.serializers import Figure, ForQuestion, Id, Label, Stri
 from annotation.api.rest.tables import Rated, RunChoice, TableViewSet, by_label, from_run
 from annotation.errors import Conflict, NotFound
 from annotation.models import Run
-from annotation.queries import comparison, labels, results
+from annotation.queries import comparison, labels, results, workers
 from annotation.services import runs
 
 
@@ -159,7 +159,7 @@ class RunResults(TableViewSet):
     @action(detail=True, serializer_class=WorkerResultPage)
     def workers(self, request: Request, **path: Any) -> Response:
         """List what a run learned about each worker. Diagnostics give traits and verdicts."""
-        table = results.worker_results(self.get_object())
+        table = workers.learned_by(self.get_object())
         if "weight_0" in table:
             table = table.assign(first_weight=table["weight_0"], second_weight=table["weight_1"])
         return self.reply(self.page_of_workers(table, WorkerResult))
