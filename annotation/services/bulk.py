@@ -1,11 +1,14 @@
 """Writing many rows quickly, in batches short enough that voters do not notice."""
 
+import io
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 from django.db import connection, models
+from pyarrow import csv
 
 from annotation.services.locking import let_voters_in
 
@@ -25,16 +28,19 @@ def insert(model: type[models.Model], table: pd.DataFrame) -> None:
     target = f"{model._meta.db_table} ({', '.join(table.columns)})"
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
-            types = {field.column: field.db_type(connection) for field in model._meta.fields}
-            arrays = ", ".join(f"%s::{types[name]}[]" for name in table.columns)
-            cursor.execute(f"INSERT INTO {target} SELECT * FROM unnest({arrays})", _lists(table))
+            # Django does not translate the errors of this call by itself.
+            with (
+                connection.wrap_database_errors,
+                cursor.copy(f"COPY {target} FROM STDIN CSV") as copy,
+            ):
+                copy.write(_as_csv(table))
         else:
             # SQLite opens every index anew for each statement, so each carries many rows.
-            marks, rows = f"({', '.join(['%s'] * len(table.columns))})", _rows(table)
-            for start in range(0, len(rows), _ROWS_A_STATEMENT):
-                some = rows[start : start + _ROWS_A_STATEMENT]
+            marks, cells = f"({', '.join(['%s'] * len(table.columns))})", _cells(table)
+            for start in range(0, len(cells), _ROWS_A_STATEMENT):
+                some = cells[start : start + _ROWS_A_STATEMENT]
                 statement = f"INSERT INTO {target} VALUES {', '.join([marks] * len(some))}"
-                cursor.execute(statement, list(chain.from_iterable(some)))
+                cursor.execute(statement, some.ravel().tolist())
 
 
 def update(model: type[models.Model], table: pd.DataFrame) -> None:
@@ -43,7 +49,7 @@ def update(model: type[models.Model], table: pd.DataFrame) -> None:
     with connection.cursor() as cursor:
         cursor.executemany(
             f"UPDATE {model._meta.db_table} SET {changes} WHERE id = %s",
-            _rows(table.assign(id=table.index)),
+            _cells(table.assign(id=table.index)).tolist(),
         )
 
 
@@ -55,10 +61,14 @@ def delete_some(rows: models.QuerySet[Any]) -> int:
         return cursor.rowcount
 
 
-def _lists(table: pd.DataFrame) -> list[Any]:
+def _as_csv(table: pd.DataFrame) -> bytes:
+    """Arrow quotes every text and no missing value, which is how COPY tells "" from null."""
+    written = io.BytesIO()
+    rows = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
+    csv.write_csv(rows, written, csv.WriteOptions(include_header=False))
+    return written.getvalue()
+
+
+def _cells(table: pd.DataFrame) -> np.ndarray:
     null: Any = None
-    return [column.to_numpy(object, na_value=null).tolist() for _, column in table.items()]
-
-
-def _rows(table: pd.DataFrame) -> list[Any]:
-    return list(zip(*_lists(table), strict=True))
+    return np.column_stack([column.to_numpy(object, na_value=null) for _, column in table.items()])
