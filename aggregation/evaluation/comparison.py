@@ -31,7 +31,8 @@ def evaluate(
     """Train a classifier on each method's labels and score its held-out predictions.
 
     `contents` holds a text or a list of strokes for each task. An item that a method left tied
-    trains nothing but is still predicted, so all methods meet `truth` on the same items.
+    trains nothing but is still predicted, so all methods meet `truth` on the same items. So is one
+    whose label is too rare to learn, as the ends of a long scale often are.
     """
     if not is_installed():
         raise InputError('Evaluation needs an optional extra: pip install "labelhub[evaluate]"')
@@ -42,21 +43,22 @@ def evaluate(
     if not labels:
         raise InputError("There are no labels to evaluate: name at least one method.")
     tasks, inputs, copy_of = _inputs(contents)
-    classes = pd.Index(pd.concat(labels.values()).dropna().astype(object).unique())
-    classes = classes.sort_values(key=lambda index: index.astype(str))
+    classes = _classes(labels, truth)
     codes = {name: _codes(given, tasks, classes, name) for name, given in labels.items()}
-    fold_of = {name: _deal(codes[name], copy_of, classes, name, folds, seed) for name in labels}
+    learned = {name: _learnable(codes[name], copy_of, classes, name, folds) for name in labels}
     references = {}
     if truth is not None and truth.notna().any():
         references["truth"] = _codes(truth, tasks, classes, "the truth")
 
     tables = []
     for done, (name, own) in enumerate(codes.items()):
-        probas = np.empty((len(tasks), len(classes)))
+        fold_of, probas = _deal(own, copy_of, folds, seed), np.zeros((len(tasks), len(classes)))
         for fold in range(folds):
-            test = fold_of[name] == fold
-            train = ~test & (own != UNLABELLED)
-            probas[test] = train_and_predict(inputs[train], own[train], inputs[test], seed)
+            test = fold_of == fold
+            train = ~test & np.isin(own, learned[name])
+            targets = np.searchsorted(learned[name], own[train])
+            predicted = train_and_predict(inputs[train], targets, inputs[test], seed)
+            probas[np.ix_(test, learned[name])] = predicted
             if progress:
                 progress((done * folds + fold + 1) / (len(codes) * folds))
         for against, actual in ({"own labels": own} | references).items():
@@ -64,6 +66,14 @@ def evaluate(
             table = measure(actual[known], probas[known], seed)
             tables.append(table.assign(method=name, against=against, items=known.sum()))
     return pd.concat(tables, ignore_index=True)[COLUMNS]
+
+
+def _classes(labels: Mapping[str, pd.Series], truth: pd.Series | None) -> pd.Index:
+    given = pd.concat(labels.values()).dropna().astype(object)
+    # A truth that shares two labels is spelled as the methods' are, and its others are just rare.
+    if truth is not None and truth[truth.isin(given)].nunique() >= 2:
+        given = pd.concat([given, truth.dropna().astype(object)])
+    return pd.Index(given.unique()).sort_values(key=lambda index: index.astype(str))
 
 
 def _inputs(contents: pd.Series) -> tuple[pd.Index, np.ndarray, np.ndarray]:
@@ -120,20 +130,32 @@ def _codes(given: pd.Series, tasks: pd.Index, classes: pd.Index, source: str) ->
     return codes
 
 
-def _deal(
-    codes: np.ndarray, copy_of: np.ndarray, classes: pd.Index, name: str, folds: int, seed: int
+def _learnable(
+    codes: np.ndarray, copy_of: np.ndarray, classes: pd.Index, name: str, folds: int
 ) -> np.ndarray:
-    """Give each item a fold, evenly by class. Copies share one, or they would leak the answer."""
-    strata = pd.Series(codes).groupby(copy_of).max().to_numpy()
+    """The codes of the labels that have enough distinct items. There must be two."""
     if len(classes) < 2:
         raise InputError("A classifier needs items of two labels, and the methods gave fewer.")
+    strata = _strata(codes, copy_of)
+    counts = np.bincount(strata[strata != UNLABELLED], minlength=len(classes))
     # SMOTE draws between two items of a class, so every training part must keep two.
     needed = max(folds, 4)
-    for code, label in enumerate(classes):
-        if (count := np.sum(strata == code)) < needed:
-            raise InputError(
-                f"{name} gave the label {label!r} to only {count} of the distinct items, and "
-                f"{folds}-fold cross-validation needs at least {needed} of each label."
-            )
+    if np.sum(counts >= needed) < 2:
+        rare = int(np.argmax(counts < needed))
+        raise InputError(
+            f"{name} gave the label {classes.tolist()[rare]!r} to only {counts[rare]} of the "
+            f"distinct items, and {folds}-fold cross-validation needs at least {needed} of "
+            "each of two labels."
+        )
+    return np.flatnonzero(counts >= needed)
+
+
+def _deal(codes: np.ndarray, copy_of: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """Give each item a fold, evenly by class. Copies share one, or they would leak the answer."""
+    strata = _strata(codes, copy_of)
     order = np.lexsort((np.random.default_rng(seed).random(len(strata)), strata))
     return (np.argsort(order) % folds)[copy_of]
+
+
+def _strata(codes: np.ndarray, copy_of: np.ndarray) -> np.ndarray:
+    return pd.Series(codes).groupby(copy_of).max().to_numpy()

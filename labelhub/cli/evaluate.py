@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from labelhub.cli import output as shared
-from labelhub.cli.aggregate import Votes, _refuse_to_overwrite
+from labelhub.cli.aggregate import Labels, Votes, _refuse_to_overwrite
 
 DEFAULT_METHODS = ("majority", "dla", "auto")
 
@@ -25,6 +25,10 @@ def evaluate(
             help=f"A method to compare. Can be repeated. Default: {', '.join(DEFAULT_METHODS)}.",
         ),
     ] = None,
+    labels: Labels = None,
+    ordered: Annotated[
+        bool, typer.Option("--ordered", help="The labels are a scale, in the order of --labels.")
+    ] = False,
     preferred_label: shared.PreferredLabel = None,
     output: shared.Output = None,
     layout: shared.Layout = None,
@@ -41,20 +45,29 @@ def evaluate(
 
     import aggregation
     from aggregation import evaluation, files
+    from aggregation.files.items import SIDES
     from aggregation.files.labels import spelled_as
 
     _refuse_to_overwrite([votes, items, truth], [output])
+    classes = shared.split_labels(labels)
     with shared.naming(items):
         columns = shared.column_mapping(text=text_column, strokes=strokes_column)
         described = files.read_items(items, columns=columns)
+        if described.columns.keys() & SIDES:
+            raise aggregation.InputError("The classifier learns from single items, not from pairs.")
     shared.note_reading(described, "items")
     with shared.naming(votes):
         columns = shared.column_mapping(task=task_column, worker=worker_column, label=label_column)
         cast = files.read_votes(
-            votes, layout=layout, sheet=sheet, columns=columns, items=described.table
+            votes,
+            labels=classes,
+            layout=layout,
+            sheet=sheet,
+            columns=columns,
+            items=described.table,
         )
     shared.note_reading(cast, "votes")
-    seen = sorted(cast.table["label"].dropna().unique())
+    seen = classes or sorted(cast.table["label"].dropna().unique())
     true_labels = None
     if truth is not None:
         with shared.naming(truth):
@@ -62,12 +75,15 @@ def evaluate(
         shared.note_reading(known, "true labels")
         true_labels = known.table.set_index("task")["label"]
 
-    labels = {}
+    options = {
+        "preferred_label": preferred_label and spelled_as(preferred_label, seen),
+        "ordered": ordered,
+    }
+    verdicts = {}
     for name in method or DEFAULT_METHODS:
-        model = aggregation.create(name)
-        if preferred_label is not None and "preferred_label" in model.parameters():
-            model = aggregation.create(name, preferred_label=spelled_as(preferred_label, seen))
-        labels[name] = model.fit_predict(cast.table)
+        takes = aggregation.create(name).parameters()
+        given = {option: value for option, value in options.items() if value and option in takes}
+        verdicts[name] = aggregation.create(name, labels=classes, **given).fit_predict(cast.table)
 
     table = described.table.set_index("task")
     contents = table["strokes" if "strokes" in table else "text"]
@@ -75,6 +91,6 @@ def evaluate(
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         job = bar.add_task("Training classifiers", total=1)
         scores = evaluation.evaluate(
-            contents, labels, true_labels, progress=lambda done: bar.update(job, completed=done)
+            contents, verdicts, true_labels, progress=lambda done: bar.update(job, completed=done)
         )
     shared.write_output(scores.round(4), output)

@@ -65,3 +65,23 @@ def test_an_input_is_never_overwritten():
 
     assert result.exit_code == 2
     assert Path("truth.csv").read_bytes() == before
+
+
+def test_a_scale_is_evaluated_though_some_of_its_labels_are_too_rare_to_learn():
+    true = pd.Series(["low"] * 8 + ["middle"] * 8 + ["high"] * 8 + ["extreme"], name="label")
+    true = true.rename(index="t{}".format).rename_axis("task")
+    pd.concat(true.reset_index().assign(worker=name) for name in "abc").to_csv("votes.csv")
+    true.replace("extreme", "none").to_csv("truth.csv")
+    (true + " statement " + true.index).rename("text").to_csv("items.csv")
+    scale = "--labels none,low,middle,high,extreme --ordered --method auto --method majority"
+
+    result = CliRunner().invoke(app, f"votes.csv --items items.csv --truth truth.csv {scale}")
+
+    scores = pd.read_csv(io.StringIO(result.stdout)).query("measure == 'accuracy'")
+    assert scores[["value", "items"]].to_numpy().tolist() == [[24 / 25, 25]] * 4
+
+
+def test_pairs_are_refused():
+    Path("items.csv").write_text("task,text,text_a,text_b\nt1,A prompt,One,Two\n")
+    with pytest.raises(InputError, match="not from pairs"):
+        CliRunner().invoke(app, "votes.csv --items items.csv", catch_exceptions=False)
