@@ -45,6 +45,7 @@ GOLD = named("gold", "gold_label truth true_label ground_truth")
 SLANT = named("slant")
 IMAGE = named("image", "file_name file image_file image_path")
 STROKES = named("strokes", "drawing sketch final_sketch")
+REASON = named("reason")
 LEANING = named(
     "leaning",
     "political_leaning stance political_stance ideology political_ideology "

@@ -1,7 +1,7 @@
 """A file's cells as text, with a record of what was chosen and left out on the way to a result."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,6 +52,8 @@ class Table:
     place: Callable[[Any], str] = "row {}".format
     roles: Sequence[str] = ()
     wanted: Mapping[str, str] = field(default_factory=dict)
+    # Columns that play a role only if they are `wanted` for it, whatever their names.
+    own: Collection[str] = ()
     chosen: dict[str, str] = field(default_factory=dict)
     left_out: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
@@ -62,7 +64,8 @@ class Table:
 
     def matching(self, names: Names, among: Iterable[str] | None = None) -> list[str]:
         """The columns that bear the surest of these names."""
-        keys = {column: name_key(column) for column in (self.columns if among is None else among)}
+        columns = self.columns if among is None else among
+        keys = {column: name_key(column) for column in columns if column not in self.own}
         for group in names:
             if found := [column for column, key in keys.items() if key in group]:
                 twins = [f"{column} (2)" for column in found]
@@ -120,7 +123,7 @@ class Table:
     def column_error(self, problem: str, role: str) -> ColumnError:
         return ColumnError(
             f"{problem} The file's columns are {quoted(self.columns, most=40)}. "
-            f"Say which one holds the {role} (--{role}-column).",
+            f"Say which one holds the {role} (--{role.replace('_', '-')}-column).",
             self.columns,
             self.roles,
         )

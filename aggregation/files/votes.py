@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from aggregation.errors import InputError
-from aggregation.files import layouts, sources
+from aggregation.files import layouts, names, sources
 from aggregation.files.ids import check_ids
 from aggregation.files.labels import respell
 from aggregation.files.layouts.base import Hints
 from aggregation.files.layouts.fields import no_votes, require_rows
 from aggregation.files.table import Reading, Table, is_blank, quoted
 
-ROLES = ("task", "worker", "label", "text")
+ROLES = ("task", "worker", "label", "text", "reason")
 YES, NO = ("true", "yes", "1", "1.0"), ("false", "no", "0", "0.0", "")
 
 
@@ -25,8 +25,12 @@ def read_votes(
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
     items: pd.DataFrame | None = None,
+    reasons: bool = False,
 ) -> Reading:
-    """A missing label is an abstention. `items` (task, text) gives ids to a survey's questions."""
+    """A missing label is an abstention. `items` (task, text) gives ids to a survey's questions.
+
+    With `reasons`, the table also has `reason` if the file gives workers' written reasons.
+    """
     table = sources.load(path, ROLES, columns, sheet)
     require_rows(table)
     _leave_out_excluded(table)
@@ -42,6 +46,11 @@ def read_votes(
     check_ids(table, found["task"], "task")
     check_ids(table, found["worker"], "worker")
     votes = found[["task", "worker"]].assign(label=respell(table, found["label"], labels).array)
+    if reasons and chosen is layouts.LAYOUTS["long"]:
+        if column := table.choose("reason", table.matching(names.REASON, table.unused())):
+            votes["reason"] = table.cells[column].str.strip()
+    elif "reason" in table.wanted:
+        raise InputError("Reasons are read only from a file with one vote per row (--layout long).")
     return table.reading(_without_repeats(table, votes), chosen.title, _items(table, found))
 
 
@@ -71,7 +80,7 @@ def _without_repeats(table: Table, votes: pd.DataFrame) -> pd.DataFrame:
     if (conflicts := repeated & ~exact.to_numpy()).any():
         second = int(conflicts.argmax())
         first = int((pairs == pairs[second]).argmax())
-        task, worker, label = votes.iloc[second].fillna("no label")
+        task, worker, label = votes.iloc[second, :3].fillna("no label")
         earlier = votes.iloc[first].fillna("no label")["label"]
         raise table.error(
             votes.index[second],

@@ -171,7 +171,7 @@ class Import(Job):
     file_name = models.CharField(max_length=255)
     # A name in the private file storage. The file is deleted once the import has succeeded.
     upload = models.CharField(max_length=300, blank=True)
-    # The reader's `layout`, `columns` and `sheet`, and `hold_out` for gold.
+    # The reader's `layout`, `columns` and `sheet`, the labels' `question`, and `hold_out` for gold.
     options = models.JSONField(default=dict, blank=True)
     # Set while it may have rows staged. One import per campaign has the turn.
     has_turn = models.BooleanField(default=False)

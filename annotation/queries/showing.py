@@ -27,7 +27,7 @@ def item_content(
     else:
         # An item that came with imported votes may have nothing but its id.
         content["text"] = item.text or item.task
-    if context := _context(campaign, item.columns or {}):
+    if context := context_of(campaign, item.columns or {}):
         content["context"] = context
     if warning := item.warning or campaign.content_warning:
         content["warning"] = warning
@@ -66,7 +66,7 @@ def asking(questions: list[Question], turn: int = 0) -> Content:
     return {"question": shown[0]["text"], "options": shown[0]["options"], "questions": shown}
 
 
-def _context(campaign: Campaign, columns: dict[str, Any]) -> list[dict[str, str]]:
+def context_of(campaign: Campaign, columns: dict[str, Any]) -> list[dict[str, str]]:
     shown = []
     for field in campaign.context_fields:
         if (value := columns.get(field["name"])) not in (None, ""):

@@ -2,6 +2,7 @@
 
 import re
 import time
+from functools import partial
 
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
@@ -71,7 +72,7 @@ def erase_worker(worker: Worker) -> None:
             _delete_item(campaign, sketch)
         campaign.invitations.filter(name=current.outside_id).delete()
         current.delete()
-        tallies.recount(Item, voted_on)
+        tallies.recount(campaign, Item, voted_on)
         campaign.runs.all().delete()
         runs.refresh_if_closed(campaign)
         _forget_uploads(campaign)
@@ -89,8 +90,11 @@ def delete_item(item: Item) -> None:
         if item.votes.exists():
             raise Conflict("This item has votes, so it stays.")
         _delete_item(campaign, item)
-        if item.image and not campaign.items.filter(image=item.image).exists():
-            transaction.on_commit(lambda: private_files().delete(item.image))
+        for name in {item.image, item.image_a, item.image_b} - {""}:
+            if not campaign.items.filter(
+                Q(image=name) | Q(image_a=name) | Q(image_b=name)
+            ).exists():
+                transaction.on_commit(partial(private_files().delete, name))
         if campaign.item_count:
             campaigns.close_if_full(campaign)
 
@@ -109,7 +113,7 @@ def _delete_item(campaign: Campaign, item: Item) -> None:
     ]
     Worker.objects.filter(item=item).update(**_NO_ITEM)
     item.delete()
-    tallies.recount(Worker, voters)
+    tallies.recount(campaign, Worker, voters)
     tallies.add(campaign, item_count=-1)
     if item.slant is not None:
         tallies.recount_slants(campaign)

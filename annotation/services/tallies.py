@@ -2,31 +2,41 @@
 
 from collections.abc import Sequence
 
-from django.db import models
+from django.db import connection, models
 from django.db.models import Count, F
 from django.db.models.functions import Coalesce
 
 from annotation.models import AnswerCount, Campaign, Import, Item, Vote, Worker
 from annotation.models.checksum import checksum_of_votes
 from annotation.queries.inputs import checksum_of_slants
-from annotation.queries.sql import execute
+
+# PostgreSQL has no statistics yet for votes that were just imported. It would compile each batch's
+# statement, or scan all the votes for it. These last until the transaction ends.
+_FOLLOW_INDEXES = "; ".join(
+    f"SET LOCAL {name} = off" for name in ("jit", "enable_seqscan", "enable_bitmapscan")
+)
 
 
-def recount(model: type[Item] | type[Worker], ids: Sequence[int]) -> None:
-    """Recount some rows, under the campaign's lock."""
+def recount(campaign: Campaign, model: type[Item] | type[Worker], ids: Sequence[int]) -> None:
+    """Recount some rows of a locked campaign."""
     if not ids:
         return
     table, unpublished = model._meta.db_table, Import._meta.db_table
     own, other = ("item_id", "worker_id") if model is Item else ("worker_id", "item_id")
-    labelled = f"COUNT(DISTINCT {other}) FILTER (WHERE label IS NOT NULL)"
-    execute(
-        f"UPDATE {table} SET (vote_count, abstentions) = ("
-        f" SELECT {labelled}, COUNT(DISTINCT {other}) - {labelled}"
-        f" FROM labelhub_vote vote WHERE {own} = {table}.id"
-        f"  AND vote.batch NOT IN (SELECT id FROM {unpublished} WHERE NOT is_published)"
-        f"), skip_count = (SELECT COUNT(*) FROM labelhub_skip WHERE {own} = {table}.id)"
-        f" WHERE id IN ({', '.join(str(int(pk)) for pk in ids)})"
-    )
+    # With one question every vote is an assignment, and DISTINCT would only slow an import down.
+    assignments = f"COUNT(DISTINCT {other})" if len(campaign.asked) > 1 else "COUNT(*)"
+    labelled = f"{assignments} FILTER (WHERE label IS NOT NULL)"
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute(_FOLLOW_INDEXES)
+        cursor.execute(
+            f"UPDATE {table} SET (vote_count, abstentions) = ("
+            f" SELECT {labelled}, {assignments} - {labelled}"
+            f" FROM labelhub_vote vote WHERE {own} = {table}.id"
+            f"  AND vote.batch NOT IN (SELECT id FROM {unpublished} WHERE NOT is_published)"
+            f"), skip_count = (SELECT COUNT(*) FROM labelhub_skip WHERE {own} = {table}.id)"
+            f" WHERE id IN ({', '.join(str(int(pk)) for pk in ids)})"
+        )
     if model is Worker:
         _recount_answers(ids)
 

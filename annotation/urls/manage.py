@@ -9,6 +9,7 @@ urlpatterns = [
     path("new/", campaigns.create_campaign, name="create"),
     path(CAMPAIGN + "state/", state.change_state, name="state"),
     path(CAMPAIGN + "images/<int:pk>/", items.item_image, name="item-image"),
+    path(CAMPAIGN + "images/<int:pk>/<slug:side>/", items.item_image, name="item-image"),
     path(CAMPAIGN + "settings/", settings.edit_settings, name="settings"),
     path(CAMPAIGN + "settings/collaborators/", settings.share, name="share"),
     path(CAMPAIGN + "settings/collaborators/<int:pk>/remove/", settings.unshare, name="unshare"),

@@ -32,6 +32,7 @@ _LIMITS = {
     "Cells": f"{limits.MAX_CELLS:,}",
     "Characters in a cell": f"{limits.MAX_CELL_CHARACTERS:,}",
     "Characters in an id": f"{limits.MAX_ID_CHARACTERS:,}",
+    "Characters in a content warning": f"{limits.MAX_WARNING_CHARACTERS:,}",
     "Levels of nesting in JSON": f"{limits.MAX_NESTING:,}",
     "Size of an image": f"{limits.MAX_IMAGE_BYTES / 1e6:g} MB",
     "Pixels in an image": f"{limits.MAX_IMAGE_PIXELS:,}",
@@ -42,11 +43,11 @@ _OPTION_HINT = re.compile(r" \(--[a-z-]+\)")
 
 @campaign_page(get=Role.VIEWER, post=Role.EDITOR)
 def data(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    given = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = UploadForm(campaign, *given)
     if form.is_valid():
-        what, file, hold_out = (form.cleaned_data[name] for name in ("what", "file", "hold_out"))
-        options = {"hold_out": True} if hold_out and what == Import.What.GOLD else {}
-        job = importing.upload(campaign, what, file, **options)
+        what, file = form.cleaned_data["what"], form.cleaned_data["file"]
+        job = importing.upload(campaign, what, file, **form.options())
         return redirect("annotation:import", campaign.slug, job.pk)
     search = request.GET.get("q", "").replace("\0", "").strip()
     return page(
@@ -102,7 +103,7 @@ def _act(request: CampaignRequest, job: Import) -> HttpResponse:
         case _:
             form = ReadingForm(job, request.POST)
             if not form.is_valid():
-                raise InputError("Choose from the columns and sheets that the file has.")
+                raise InputError("Choose from the columns, sheets and questions that are listed.")
             # Only what has been previewed is imported.
             if form.options() != job.options:
                 importing.set_options(job, **form.options())

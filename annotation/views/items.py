@@ -1,7 +1,7 @@
 """Items, before there is anything to say about their labels."""
 
 from django.contrib import messages
-from django.http import FileResponse, HttpResponse
+from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from annotation import media
@@ -12,8 +12,13 @@ from annotation.views.base import CampaignRequest, back, campaign_page
 
 
 @campaign_page(get=Role.VIEWER)
-def item_image(request: CampaignRequest, campaign: Campaign, pk: int) -> FileResponse:
-    return media.image_response(get_object_or_404(campaign.items.exclude(image=""), pk=pk).image)
+def item_image(
+    request: CampaignRequest, campaign: Campaign, pk: int, side: str = ""
+) -> FileResponse:
+    item = get_object_or_404(campaign.items, pk=pk)
+    if not (name := {"": item.image, "a": item.image_a, "b": item.image_b}.get(side)):
+        raise Http404("This item has no such image.")
+    return media.image_response(name)
 
 
 @campaign_page(post=Role.EDITOR)

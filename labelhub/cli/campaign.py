@@ -1,8 +1,7 @@
 """`labelhub campaign`."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -16,6 +15,20 @@ app = typer.Typer(help="Create, fill, open, close and export campaigns.", no_arg
 File = Annotated[Path, typer.Argument(exists=True, metavar="FILE")]
 Count = Annotated[int | None, typer.Option(min=1, metavar="N")]
 Wait = Annotated[bool, typer.Option("--wait", help="Return when the results are ready.")]
+QuestionName = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A question's short name. Default: the first.")
+]
+
+# What a question is made of.
+Name = Annotated[str | None, typer.Option(help="The question's short name. Default: q1, q2, ...")]
+Ordered = Annotated[bool, typer.Option("--ordered", help="The labels are a scale, low to high.")]
+Pair = Annotated[
+    bool, typer.Option("--pair", help="The first label favours side A of a pair, and the last B.")
+]
+Taste = Annotated[bool, typer.Option("--taste", help="The question has no right answer.")]
+Reason = Annotated[
+    Literal["none", "optional", "required"] | None, typer.Option(help="Ask for a written reason.")
+]
 
 
 @app.callback()
@@ -29,43 +42,53 @@ def prepare() -> None:
 def create(
     slug: str,
     template: Annotated[
-        str | None, typer.Option(help="opinion-vs-factual or sketch-inspiration.")
+        str | None,
+        typer.Option(
+            help="opinion-vs-factual, opinion-scale, rating-scale, pairwise-preference "
+            "or sketch-inspiration."
+        ),
     ] = None,
-    question: str | None = None,
-    labels: Annotated[str | None, typer.Option(metavar="A,B")] = None,
-    preferred_label: Annotated[
-        str | None, typer.Option(help="The label people give to what they agree with.")
+    question: Annotated[str | None, typer.Option(metavar="TEXT")] = None,
+    labels: Annotated[str | None, typer.Option(metavar="A,B,...")] = None,
+    name: Name = None,
+    ordered: Ordered = False,
+    pair: Pair = False,
+    preferred_label: output.PreferredLabel = None,
+    taste: Taste = False,
+    reason: Reason = None,
+    context: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN[:markdown]",
+            help="A column of the items that workers see with the text. Can be repeated.",
+        ),
     ] = None,
-    taste: Annotated[
-        bool, typer.Option("--taste", help="The question has no right answer.")
-    ] = False,
+    content_warning: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Shown before each item, with a way to skip.")
+    ] = None,
     title: str | None = None,
     owner: Annotated[str | None, typer.Option(metavar="USER")] = None,
     items: Annotated[Path | None, typer.Option(exists=True, metavar="FILE")] = None,
     votes_per_item: Count = None,
     items_per_worker: Count = None,
 ) -> None:
-    """Create a draft from a template, or from a question and two labels."""
+    """Create a draft from a template, or from a question and its labels."""
     from annotation.services import campaigns, removal, sharing
 
     if not template and not (question and labels):
         raise typer.BadParameter("give --template, or both --question and --labels")
-    pair: Sequence[str | None] = output.split_labels(labels) or (None, None)
-    if len(pair) != 2:
-        raise typer.BadParameter(
-            f"a campaign has two labels, not {len(pair)}", param_hint="--labels"
-        )
-    settings = {
-        "title": title,
-        "question": question,
-        "labels": pair if any(pair) else None,
-        "preferred_label": preferred_label,
-        "has_right_answer": False if taste else None,
-        "owner": sharing.find_user(owner) if owner else None,
-        "votes_per_item": votes_per_item,
-        "items_per_worker": items_per_worker,
-    }
-    given = {name: value for name, value in settings.items() if value is not None}
+    given = _given(
+        question=question,
+        **_answering(labels, ordered, pair, preferred_label, taste, reason),
+        context_fields=[_context_field(column) for column in context] if context else None,
+        content_warning=content_warning,
+        title=title,
+        owner=sharing.find_user(owner) if owner else None,
+        votes_per_item=votes_per_item,
+        items_per_worker=items_per_worker,
+    )
+    if name:
+        given["questions"] = [{"name": name, "stored_name": "q1"}]
     campaign = campaigns.create(slug, template=template, **given)
     if items:
         try:
@@ -77,9 +100,38 @@ def create(
 
 
 @app.command()
+def add_question(
+    slug: str,
+    question: Annotated[str, typer.Option(metavar="TEXT")],
+    labels: Annotated[str, typer.Option(metavar="A,B,...")],
+    name: Name = None,
+    ordered: Ordered = False,
+    pair: Pair = False,
+    preferred_label: output.PreferredLabel = None,
+    taste: Taste = False,
+    reason: Reason = None,
+) -> None:
+    """Ask one more question about every item, and print its short name."""
+    from annotation.services import campaigns
+    from annotation.services.locking import locked
+
+    answering = _answering(labels, ordered, pair, preferred_label, taste, reason)
+    with locked(_find(slug)) as campaign:
+        kept = [{"name": asked.name} for asked in campaign.asked]
+        campaigns.update(
+            campaign, questions=[*kept, _given(name=name, wording=question, **answering)]
+        )
+    typer.echo(campaign.asked[-1].name)
+
+
+@app.command()
 def import_items(
     slug: str,
     file: File,
+    question: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="What a gold column answers. Default: the first."),
+    ] = None,
     sheet: output.Sheet = None,
     task_column: output.TaskColumn = None,
     text_column: output.TextColumn = None,
@@ -87,8 +139,13 @@ def import_items(
     strokes_column: output.StrokesColumn = None,
     slant_column: output.SlantColumn = None,
     gold_column: output.GoldColumn = None,
+    text_a_column: output.TextAColumn = None,
+    text_b_column: output.TextBColumn = None,
+    image_a_column: output.ImageAColumn = None,
+    image_b_column: output.ImageBColumn = None,
+    warning_column: output.WarningColumn = None,
 ) -> None:
-    """Add texts, sketches or a ZIP of images, or give slants to the items there are."""
+    """Add texts, pairs, sketches or a ZIP of images, or add columns to the items there are."""
     columns = output.column_mapping(
         task=task_column,
         text=text_column,
@@ -96,32 +153,46 @@ def import_items(
         strokes=strokes_column,
         slant=slant_column,
         gold=gold_column,
+        text_a=text_a_column,
+        text_b=text_b_column,
+        image_a=image_a_column,
+        image_b=image_b_column,
+        warning=warning_column,
     )
-    _import(_find(slug), "items", file, sheet=sheet, columns=columns)
+    _import(_find(slug), "items", file, question=question, sheet=sheet, columns=columns)
 
 
 @app.command()
 def import_votes(
     slug: str,
     file: File,
+    question: QuestionName = None,
     layout: output.Layout = None,
     sheet: output.Sheet = None,
     task_column: output.TaskColumn = None,
     worker_column: output.WorkerColumn = None,
     label_column: output.LabelColumn = None,
     text_column: output.TextColumn = None,
+    reason_column: output.ReasonColumn = None,
 ) -> None:
     """Add votes that were collected elsewhere, and any items they name."""
     columns = output.column_mapping(
-        task=task_column, worker=worker_column, label=label_column, text=text_column
+        task=task_column,
+        worker=worker_column,
+        label=label_column,
+        text=text_column,
+        reason=reason_column,
     )
-    _import(_find(slug), "votes", file, layout=layout, sheet=sheet, columns=columns)
+    _import(
+        _find(slug), "votes", file, question=question, layout=layout, sheet=sheet, columns=columns
+    )
 
 
 @app.command()
 def import_gold(
     slug: str,
     file: File,
+    question: QuestionName = None,
     hold_out: Annotated[
         bool, typer.Option("--hold-out", help="Use it to measure accuracy, never to label.")
     ] = False,
@@ -131,7 +202,15 @@ def import_gold(
 ) -> None:
     """Add labels that are known to be right."""
     columns = output.column_mapping(task=task_column, label=label_column)
-    _import(_find(slug), "gold", file, hold_out=hold_out, sheet=sheet, columns=columns)
+    _import(
+        _find(slug),
+        "gold",
+        file,
+        question=question,
+        hold_out=hold_out,
+        sheet=sheet,
+        columns=columns,
+    )
 
 
 @app.command()
@@ -181,6 +260,7 @@ def close(slug: str, wait: Wait = False) -> None:
 def run(
     slug: str,
     method: Annotated[str, typer.Option(metavar="NAME")],
+    question: QuestionName = None,
     param: output.Parameters = None,
     wait: Wait = False,
 ) -> None:
@@ -189,7 +269,7 @@ def run(
     from labelhub.cli import reports
 
     parameters = output.parse_parameters(method, param)
-    started = runs.start(_find(slug).question_named(), method, parameters)
+    started = runs.start(_find(slug).question_named(question), method, parameters)
     reports.follow([started], wait=wait)
     if started.is_trial:
         output.note(
@@ -209,21 +289,38 @@ def refresh(slug: str, wait: Wait = False) -> None:
 
 
 @app.command()
-def choose(slug: str, run_id: Annotated[int, typer.Argument(metavar="RUN")]) -> None:
-    """Make a run the campaign's result. Later refreshes keep its method and parameters."""
+def choose(
+    slug: str,
+    run_id: Annotated[int, typer.Argument(metavar="RUN")],
+    question: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Refuse a run of any other question.")
+    ] = None,
+) -> None:
+    """Make a run its question's result. Later refreshes keep its method and parameters."""
+    from annotation.errors import InputError
     from annotation.services import runs
 
-    chosen = _find_run(_find(slug), run_id)
+    campaign = _find(slug)
+    chosen = _find_run(campaign, run_id)
+    if question and campaign.question_named(question) != chosen.question:
+        raise InputError(
+            f"Run {run_id} is of the question {chosen.question.name!r}, not {question!r}."
+        )
     runs.choose(chosen)
-    output.note(f"Run {chosen.pk} ({chosen.method}) is the result of {slug}.")
+    subject = f"{chosen.question.name} in {slug}" if len(campaign.asked) > 1 else slug
+    output.note(f"Run {chosen.pk} ({chosen.method}) is the result of {subject}.")
 
 
 @app.command()
-def status(slug: str, as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
-    """Show the state, counts and runs."""
-    from labelhub.cli import reports
+def status(
+    slug: str,
+    question: QuestionName = None,
+    as_json: Annotated[bool, typer.Option("--json")] = False,
+) -> None:
+    """Show the state, questions, counts and runs."""
+    from labelhub.cli.status import print_status
 
-    reports.print_status(_find(slug), as_json=as_json)
+    print_status(_find(slug), question, as_json=as_json)
 
 
 @app.command("list")
@@ -233,6 +330,34 @@ def list_campaigns() -> None:
 
     for campaign in Campaign.objects.all():
         typer.echo(f"{campaign.slug}\t{campaign.state}\t{campaign.item_count} items")
+
+
+def _answering(
+    labels: str | None,
+    ordered: bool,
+    pair: bool,
+    preferred_label: str | None,
+    taste: bool,
+    reason: str | None,
+) -> dict[str, Any]:
+    """How a question is answered. A switch that is off leaves a template's setting as it is."""
+    return {
+        "labels": output.split_labels(labels),
+        "is_ordered": ordered or None,
+        "compares_pair": pair or None,
+        "preferred_label": preferred_label,
+        "has_right_answer": False if taste else None,
+        "reason": reason,
+    }
+
+
+def _context_field(column: str) -> dict[str, str]:
+    name = column.removesuffix(":markdown")
+    return {"name": name, "format": "text" if name == column else "markdown"}
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _find(slug: str) -> "Campaign":
@@ -259,6 +384,6 @@ def _import(campaign: "Campaign", what: str, file: Path, **options: object) -> N
     from annotation.services import importing
 
     with output.naming(file):
-        summary = importing.import_now(campaign, what, file, **options)
+        summary = importing.import_now(campaign, what, file, **_given(**options))
     for sentence in importing.describe(summary):
         output.note(sentence)

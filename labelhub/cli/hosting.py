@@ -12,7 +12,7 @@ Port = Annotated[int, typer.Option(min=1, max=65535)]
 
 
 def demo(port: Port = 8000) -> None:
-    """Serve three example campaigns, and print a login for them."""
+    """Serve five example campaigns, and print a login for them."""
     from labelhub import data_folder
 
     # Apart from real work, unless a folder is named.

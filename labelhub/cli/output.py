@@ -70,6 +70,12 @@ ImageColumn = Annotated[str | None, _column_option("image", "image file names")]
 StrokesColumn = Annotated[str | None, _column_option("strokes", "sketches")]
 SlantColumn = Annotated[str | None, _column_option("slant", "item slants")]
 GoldColumn = Annotated[str | None, _column_option("gold", "gold labels")]
+TextAColumn = Annotated[str | None, _column_option("text-a", "pairs' first texts")]
+TextBColumn = Annotated[str | None, _column_option("text-b", "pairs' second texts")]
+ImageAColumn = Annotated[str | None, _column_option("image-a", "pairs' first images")]
+ImageBColumn = Annotated[str | None, _column_option("image-b", "pairs' second images")]
+WarningColumn = Annotated[str | None, _column_option("warning", "content warnings")]
+ReasonColumn = Annotated[str | None, _column_option("reason", "written reasons")]
 LeaningColumn = Annotated[str | None, _column_option("leaning", "stated leanings")]
 
 

@@ -1,13 +1,10 @@
-"""Telling the terminal about a campaign and its runs. Needs Django set up."""
+"""Telling the terminal about runs. Needs Django set up."""
 
-import json
 from collections.abc import Sequence
 
-import typer
-
 from annotation.errors import InputError
-from annotation.models import Campaign, Job, Run
-from annotation.queries import health, results, votes
+from annotation.models import Job, Run
+from annotation.queries import health
 from annotation.services import performing
 from labelhub.cli.output import note
 
@@ -22,42 +19,8 @@ def follow(runs: Sequence[Run], *, wait: bool) -> None:
         return
     for run in runs:
         performing.wait_for(run)
-        note(f"{run.method or run.kind}: {run.error or run.summary.get('text') or run.state}")
+        subject = f" of {run.question.name}" if len(run.campaign.asked) > 1 else ""
+        outcome = run.error or run.summary.get("text") or run.state
+        note(f"{run.method or run.kind}{subject}: {outcome}")
     if unfinished := [run for run in runs if run.state != Job.State.SUCCEEDED]:
         raise InputError(f"{len(unfinished)} of {len(runs)} runs did not finish.")
-
-
-def print_status(campaign: Campaign, *, as_json: bool) -> None:
-    facts = {
-        "slug": campaign.slug,
-        "state": campaign.state,
-        "key": campaign.key,
-        "link": campaign.worker_link,
-        "question": campaign.question,
-        "labels": campaign.labels,
-        "simulated": campaign.is_simulated,
-        "items": campaign.item_count,
-        "votes": votes.vote_count(campaign),
-        "workers": campaign.workers.count(),
-        "recommended_method": campaign.recommended_method,
-    }
-    runs = [
-        {
-            "id": run.pk,
-            "kind": run.kind,
-            "method": run.method,
-            "state": run.state,
-            "error": run.error,
-            "stale": run.state == Job.State.SUCCEEDED
-            and bool(results.stale_because(campaign, run)),
-        }
-        for run in campaign.runs.all()[:50]
-    ]
-    if as_json:
-        typer.echo(json.dumps(facts | {"runs": runs}, indent=2))
-        return
-    for name, value in (facts | {"labels": ", ".join(campaign.labels)}).items():
-        typer.echo(f"{name.replace('_', ' '):<20}{value}")
-    for run in runs:
-        state = "stale" if run["stale"] else run["state"]
-        typer.echo(f"run {run['id']:<16}{run['method'] or run['kind']}: {state} {run['error']}")

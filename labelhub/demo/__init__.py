@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from django.contrib.auth.models import User
 
@@ -52,6 +53,48 @@ def _studio(slug: str, **settings: Any) -> Campaign:
     return campaign
 
 
+def _pairs(slug: str, **settings: Any) -> Campaign:
+    campaign = campaigns.create(
+        slug,
+        template="pairwise-preference",
+        title="Two statements side by side",
+        question="Which would be easier to check?",
+        reason="optional",
+        **settings,
+    )
+    texts = _statements()["text"].tolist()
+    pairs = [{"task": f"p{n + 1}", "text_a": texts[n], "text_b": texts[-n - 1]} for n in range(8)]
+    _import(campaign, "items", pd.DataFrame(pairs))
+    campaigns.open(campaign)
+    return campaign
+
+
+def _ratings(slug: str, **settings: Any) -> Campaign:
+    raters, scale = 12, np.array(["1", "2", "3", "4", "5"])
+    campaign = campaigns.create(
+        slug,
+        template="rating-scale",
+        title="Strict and lenient raters (simulated)",
+        question="How opinionated is this, from 1 (not at all) to 5 (very)?",
+        is_simulated=True,
+        votes_per_item=raters,
+        **settings,
+    )
+    statements, random = _statements(), np.random.default_rng(0)
+    strength = 0.5 + 1.5 * (statements["kind"] == "Opinion") + 3 * abs(statements["slant"] - 0.5)
+    leniency = np.linspace(-1, 1, raters)
+    felt = random.normal(np.add.outer(strength.to_numpy(), leniency), 0.6)
+    grid = pd.DataFrame(
+        scale[felt.round().clip(0, len(scale) - 1).astype(int)],
+        statements["task"],
+        [f"simulated-w{number + 1}" for number in range(raters)],
+    )
+    _import(campaign, "items", statements[["task", "text"]])
+    _import(campaign, "votes", grid.reset_index(), layout="item-rows")
+    _close(campaign)
+    return campaign
+
+
 def _finished(slug: str, **settings: Any) -> Campaign:
     campaign = campaigns.create(
         slug,
@@ -81,9 +124,13 @@ def _finished(slug: str, **settings: Any) -> Campaign:
     # The rest have no gold label, so that there is something to spot check.
     truth = statements[["task", "kind"]].head(30).rename(columns={"kind": "label"})
     _import(campaign, "gold", truth, hold_out=True)
+    _close(campaign)
+    return campaign
+
+
+def _close(campaign: Campaign) -> None:
     for run in campaigns.close(campaign):
         performing.perform(run)
-    return campaign
 
 
 def _statements() -> pd.DataFrame:
@@ -98,4 +145,10 @@ def _import(campaign: Campaign, what: str, table: pd.DataFrame, **options: Any) 
         importing.import_now(campaign, what, path, **options)
 
 
-EXAMPLES = {"demo-sketches": _studio, "demo-opinions": _opinions, "demo-results": _finished}
+EXAMPLES = {
+    "demo-sketches": _studio,
+    "demo-pairs": _pairs,
+    "demo-opinions": _opinions,
+    "demo-ratings": _ratings,
+    "demo-results": _finished,
+}

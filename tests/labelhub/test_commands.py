@@ -1,6 +1,7 @@
 """The main job from the command line, with no server running."""
 
 import io
+from string import ascii_lowercase
 
 import pandas as pd
 import pytest
@@ -31,6 +32,46 @@ def test_create_import_close_and_export(site):
     assert link == f"{site.url}/w/{status['key']}/\n"
 
 
+def test_two_questions_with_context_and_reasons(site):
+    (site.folder / "items.csv").write_text("task,text,thread\nx,One,*Before*\ny,Two,\n")
+    (site.folder / "tone.csv").write_text("task,worker,label,why\nx,a,High,Loud\ny,a,Low,\n")
+    shown = ["--context", "thread:markdown", "--content-warning", "Rude", "--items", "items.csv"]
+    scale = [
+        "--question",
+        "How?",
+        "--labels",
+        "Low,Middle,High",
+        "--ordered",
+        "--reason",
+        "optional",
+    ]
+    tone = ["--question", "tone"]
+    site.run("campaign", "create", "study", *QUESTION, "--name", "kind", *shown)
+    assert (
+        site.run("campaign", "add-question", "study", *scale, "--name", "tone").stdout == "tone\n"
+    )
+    site.run("campaign", "import-votes", "study", "tone.csv", *tone, "--reason-column", "why")
+    site.run("campaign", "import-gold", "study", "tone.csv", *tone, "--hold-out")
+    site.run("campaign", "run", "study", *tone, "--method", "majority", "--wait")
+
+    status = site.status("study")
+    assert (status["question"], status["labels"], status["votes"]) == (
+        "Which?",
+        ["Opinion", "Factual"],
+        2,
+    )
+    assert [(one["name"], one["is_ordered"], one["answers"]) for one in status["questions"]] == [
+        ("kind", False, 0),
+        ("tone", True, 2),
+    ]
+    [run] = status["runs"]
+    wrong = site.run("campaign", "choose", "study", run["id"], "--question", "kind", check=False)
+    assert "is of the question 'tone'" in wrong.stderr
+    site.run("campaign", "choose", "study", run["id"], *tone)
+    assert export(site, "study", "labels", *tone)["label"].tolist() == ["High", "Low"]
+    assert export(site, "study", "votes", *tone)["reason"].tolist() == ["Loud", ""]
+
+
 def test_real_votes_go_through_the_whole_job(site, shared):
     folder = shared / "data" / "gemalmaz_yin"
     template = ["--template", "opinion-vs-factual", "--items", folder / "items.csv"]
@@ -50,13 +91,15 @@ def test_real_votes_go_through_the_whole_job(site, shared):
         (["create", "study", *QUESTION, "--items", "twice.csv"], "twice.csv: Row 3"),
         (["create", "study", *QUESTION, "--owner", "nobody"], "no account named 'nobody'"),
         (["create", "study", *QUESTION, "--preferred-label", "Neither"], "'Neither' is not"),
-        (["create", "study", "--question", "?", "--labels", "a,b,c"], "two labels"),
+        (["create", "study", "--question", "?", "--labels", ",".join(ascii_lowercase)], "2 to 20"),
+        (["create", "study", *QUESTION, "--pair", "--items", "once.csv"], "'x' is not one"),
         (["create", "study"], "--template"),
         (["close", "missing"], "no campaign 'missing'"),
     ],
 )
 def test_a_refusal_names_its_cause_and_leaves_nothing(site, arguments, cause):
     (site.folder / "twice.csv").write_text("task,text\nx,One\nx,Two\n")
+    (site.folder / "once.csv").write_text("task,text\nx,One\n")
     result = site.run("campaign", *arguments, check=False)
     assert result.returncode != 0
     assert cause in result.stderr

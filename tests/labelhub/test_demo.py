@@ -1,10 +1,11 @@
 from django.contrib.auth.models import User
 
 from annotation.models import Campaign
+from annotation.queries import results
 from labelhub import demo
 
 
-def test_the_demo_has_three_campaigns_and_a_new_password_each_time(db):
+def test_the_demo_has_five_campaigns_and_a_new_password_each_time(db):
     passwords = [demo.install()[1].removeprefix("  Password: ") for _ in range(2)]
     assert [User.objects.get().check_password(each) for each in passwords] == [False, True]
     assert {
@@ -13,7 +14,11 @@ def test_the_demo_has_three_campaigns_and_a_new_password_each_time(db):
     } == {
         "demo-opinions": ("open", False, False),
         "demo-sketches": ("open", False, False),
+        "demo-pairs": ("open", False, False),
+        "demo-ratings": ("closed", True, True),
         "demo-results": ("closed", True, True),
     }
     runs = Campaign.objects.get(slug="demo-results").runs
     assert list(runs.values_list("state", flat=True)) == ["succeeded"] * 6
+    ratings = Campaign.objects.get(slug="demo-ratings").question_named()
+    assert results.item_results(results.result(ratings))["rating"].between(1, 5).all()

@@ -25,6 +25,7 @@ UPLOADS_KEPT_FOR = timedelta(days=1)
 def upload(campaign: Campaign, what: str, file: "File[bytes]", **options: Any) -> Import:
     """Keep a file as a draft, to be previewed and started."""
     limits.check(file.size, limits.MAX_FILE_BYTES, "bytes")
+    campaign.question_named(options.get("question"))
     name = Path(file.name or "upload").name
     return campaign.imports.create(
         what=Import.What(what),
@@ -35,7 +36,7 @@ def upload(campaign: Campaign, what: str, file: "File[bytes]", **options: Any) -
 
 
 def set_options(job: Import, **options: Any) -> None:
-    """Correct how a file is read: `layout`, `columns`, `sheet`, and `hold_out` for gold."""
+    """Correct how a file is read: `layout`, `columns`, `sheet`, `question` and `hold_out`."""
     correctable = Import.objects.filter(pk=job.pk, is_published=False).exclude(state__in=Job.ACTIVE)
     if not correctable.update(options=options):
         raise Conflict("This import has already started.")

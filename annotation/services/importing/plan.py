@@ -7,20 +7,21 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from django.db.models import QuerySet
 
 from aggregation import files
+from aggregation.files.items import IMAGES, ROLES, SIDES
+from aggregation.files.names import is_named, named
 from annotation.conf import private_files
 from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Import, Question
 from annotation.queries import sql
+from annotation.services.importing import changes
+from annotation.services.importing.lookup import look_up, places, worker_ids
 
-ITEM_ROLES = ["task", "text", "image", "strokes", "slant", "gold"]
 
-# Past this many ids it is quicker to read all of a campaign's rows than to look each one up.
-_MOST_LOOKED_UP = 900
+def _no_ids() -> pd.Series:
+    return pd.Series(index=pd.Index([], "str"), dtype="int64")
 
 
 @dataclass
@@ -34,12 +35,16 @@ class Plan:
     item_changes: pd.DataFrame = field(default_factory=pd.DataFrame)
     new_workers: pd.DataFrame = field(default_factory=pd.DataFrame)
     worker_changes: pd.DataFrame = field(default_factory=pd.DataFrame)
-    # task, worker and label code.
+    # Of the stored items and workers that the file names, by task and by name.
+    item_ids: pd.Series = field(default_factory=_no_ids)
+    worker_ids: pd.Series = field(default_factory=_no_ids)
+    # task, worker, label code and perhaps reason.
     new_votes: pd.DataFrame = field(default_factory=pd.DataFrame)
-    # task, item_id (missing for a new item), label code and is_held_out, where they differ from what is stored.
+    # task, item_id (missing for a new item), label code and is_held_out. Only what changes.
     gold: pd.DataFrame = field(default_factory=pd.DataFrame)
     item_columns: list[str] = field(default_factory=list)
     left_out: dict[str, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     def summary(self) -> dict[str, Any]:
         left_out = self.reading.left_out | self.left_out
@@ -53,7 +58,7 @@ class Plan:
             "changed_workers": len(self.worker_changes),
             "new_votes": len(self.new_votes),
             "left_out": {reason: int(count) for reason, count in left_out.items() if count},
-            "notes": self.reading.notes,
+            "notes": self.reading.notes + self.notes,
         }
 
 
@@ -63,7 +68,29 @@ def make(job: Import) -> Plan:
         raise Conflict("This file has been imported, and is not kept.")
     options = {name: job.options.get(name) or None for name in ("columns", "sheet")}
     question = job.campaign.question_named(job.options.get("question"))
-    return _PLANNERS[job.what](job, question, Path(private_files().path(job.upload)), options)
+    plan = _PLANNERS[job.what](job, question, Path(private_files().path(job.upload)), options)
+    check(job.campaign, job, plan)
+    has_labels = len(plan.new_votes) or len(plan.gold)
+    if has_labels and len(job.campaign.asked) > 1:
+        plan.notes.insert(0, f"The labels answer {question.name}: “{question.wording}”")
+    return plan
+
+
+def check(campaign: Campaign, job: Import, plan: Plan) -> None:
+    """Refuse a plan that the campaign cannot take as it now stands."""
+    if (plan.question.pk, plan.question.labels) not in [(q.pk, q.labels) for q in campaign.asked]:
+        raise Conflict("The labels were changed during the import. Import the file again.")
+    if len(plan.new_votes) and campaign.state == Campaign.State.CLOSED:
+        raise Conflict("The campaign is closed, so its votes are frozen. Open or pause it first.")
+    # A draft may take votes without their pairs, to analyse them. It cannot be opened like that.
+    is_for_workers = job.what == Import.What.ITEMS or campaign.state != Campaign.State.DRAFT
+    if is_for_workers and any(question.compares_pair for question in campaign.asked):
+        singles = plan.new_items[~changes.has_any(plan.new_items, list(SIDES))]
+        if len(singles):
+            raise InputError(
+                f"This campaign compares pairs, and item {singles['task'].iloc[0]!r} is not one. "
+                "Import it as an item with text_a and text_b, or with image_a and image_b."
+            )
 
 
 def image_name(member: str, content: bytes) -> str:
@@ -71,59 +98,56 @@ def image_name(member: str, content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32] + PurePosixPath(member).suffix.lower()
 
 
-def look_up(rows: QuerySet[Any], key: str, values: pd.Series, *columns: str) -> pd.DataFrame:
-    """Return the `id` and `columns` of the rows whose `key` is among the values, indexed by it."""
-    wanted = values.unique()
-    if len(wanted) <= _MOST_LOOKED_UP:
-        rows = rows.filter(**{f"{key}__in": wanted.tolist()}) if len(wanted) else rows.filter(pk=0)
-    found = sql.frame(rows, [key, "id", *columns])
-    return found[places(pd.Index(wanted), found[key]) >= 0].set_index(key)
-
-
-def places(index: pd.Index, values: pd.Series) -> np.ndarray:
-    """Return each value's position in the index, or -1."""
-    return index.get_indexer(pd.Index(values))
-
-
-def worker_ids(workers: QuerySet[Any], names: pd.Series) -> pd.Series:
-    """Return ids by name. A file that LabelHub exported names workers by their pseudonyms."""
-    named = look_up(workers.exclude(outside_id=""), "outside_id", names)["id"]
-    pseudonymous = look_up(workers, "pseudonym", names)["id"]
-    return pd.concat([named, pseudonymous.drop(named.index, errors="ignore")]).astype("int64")
-
-
 def _plan_items(job: Import, question: Question, path: Path, options: dict[str, Any]) -> Plan:
-    plan = Plan(files.read_items(path, labels=question.labels, **options), question)
-    table = plan.reading.table
-    plan.item_columns = [name for name in table.columns if name not in ITEM_ROLES]
-    items = table.filter(ITEM_ROLES).drop(columns="gold", errors="ignore")
-    if "image" in items:
+    own_columns = _own_columns(job.campaign)
+    reading = files.read_items(path, labels=question.labels, own_columns=own_columns, **options)
+    plan, table = Plan(reading, question), reading.table
+    items = table[[role for role in ROLES if role in {"task", "text", *reading.columns} - {"gold"}]]
+    plan.item_columns = [name for name in table.columns if name not in [*items.columns, "gold"]]
+    if images := items.columns.intersection(IMAGES).tolist():
         names = {member: image_name(member, data) for member, data in files.iter_images(path)}
-        items["image"] = items["image"].map(names).fillna("")
+        items[images] = items[images].map(lambda member: names.get(member, ""))
     if "strokes" in items:
         items["strokes"] = items["strokes"].map(json.dumps, na_action="ignore")
     if plan.item_columns:
         items["columns"] = _as_json(table[plan.item_columns])
-    item_ids = _partition_items(plan, job, items)
+    plan.new_items, plan.item_changes, plan.item_ids = changes.partition_items(job.campaign, items)
     if "gold" in table:
-        plan.gold = _changed_gold(job, question, table["task"], table["gold"], item_ids)
-    has_content = plan.new_items.filter(["text", "image", "strokes"]).fillna("").ne("").any(axis=1)
-    if not has_content.all():
-        task = plan.new_items["task"][~has_content].iloc[0]
+        plan.gold = _gold(job, plan, table["task"], table["gold"])
+    if (is_empty := ~changes.has_any(plan.new_items, changes.CONTENT)).any():
+        task = plan.new_items["task"][is_empty].iloc[0]
         raise InputError(f"Item {task!r} is not in the campaign, and the file gives it no text.")
+    plan.notes = [
+        f"The file has no column {name!r}, so workers will see its new items without that context."
+        for name in changes.context_names(job.campaign)
+        if name not in plan.item_columns and len(plan.new_items)
+    ]
     return plan
+
+
+def _own_columns(campaign: Campaign) -> list[str]:
+    """Context plays no role. Nor does a column that the items had before its name stood for one."""
+    context = [name for name in changes.context_names(campaign) if name not in ROLES]
+    roles = named(*SIDES, "warning")
+    return context + [name for name in campaign.item_columns if is_named(name, roles)]
 
 
 def _plan_gold(job: Import, question: Question, path: Path, options: dict[str, Any]) -> Plan:
     plan = Plan(files.read_gold(path, labels=question.labels, **options), question)
     gold = plan.reading.table
-    item_ids = look_up(job.campaign.items.all(), "task", gold["task"])["id"]
-    known = gold[places(item_ids.index, gold["task"]) >= 0]
+    plan.item_ids = look_up(job.campaign.items.all(), "task", gold["task"])["id"]
+    known = gold[places(plan.item_ids.index, gold["task"]) >= 0]
     if known.empty:
         raise InputError("None of the file's tasks is in the campaign. Import the items first.")
     plan.left_out["tasks that are not in the campaign"] = len(gold) - len(known)
-    plan.gold = _changed_gold(job, question, known["task"], known["label"], item_ids)
+    plan.gold = _gold(job, plan, known["task"], known["label"])
     return plan
+
+
+def _gold(job: Import, plan: Plan, tasks: pd.Series, labels: pd.Series) -> pd.DataFrame:
+    gold = pd.DataFrame({"task": tasks, "label": _codes(plan.question, labels)}).dropna()
+    gold["is_held_out"] = bool(job.options.get("hold_out"))
+    return changes.changed_gold(plan.question, gold, plan.item_ids)
 
 
 def _plan_workers(job: Import, question: Question, path: Path, options: dict[str, Any]) -> Plan:
@@ -148,91 +172,21 @@ def _plan_votes(job: Import, question: Question, path: Path, options: dict[str, 
         labels=question.labels,
         layout=job.options.get("layout") or None,
         items=titles if len(titles) else None,
+        reasons=True,
         **options,
     )
     plan, votes = Plan(reading, question), reading.table
     votes = votes.assign(label=_codes(question, votes["label"]))
-    items = votes[["task"]].drop_duplicates().merge(reading.items, how="left").fillna("")
-    item_ids = _partition_items(plan, job, items)
+    items = votes[["task"]].drop_duplicates()
+    if len(reading.items):
+        items = items.merge(reading.items, how="left").fillna("")
+    plan.new_items, plan.item_changes, plan.item_ids = changes.partition_items(campaign, items)
     workers = votes["worker"].drop_duplicates()
-    known = worker_ids(campaign.workers.all(), workers)
-    plan.new_workers = workers.to_frame("outside_id")[places(known.index, workers) < 0]
-    plan.new_votes = _unstored(question, votes, item_ids, known)
+    plan.worker_ids = worker_ids(campaign.workers.all(), workers)
+    plan.new_workers = workers.to_frame("outside_id")[places(plan.worker_ids.index, workers) < 0]
+    plan.new_votes = changes.new_votes(question, votes, plan.item_ids, plan.worker_ids)
     plan.left_out["votes that are already stored"] = len(votes) - len(plan.new_votes)
-    refuse_if_frozen(campaign, plan)
     return plan
-
-
-def refuse_if_frozen(campaign: Campaign, plan: Plan) -> None:
-    if len(plan.new_votes) and campaign.state == Campaign.State.CLOSED:
-        raise Conflict("The campaign is closed, so its votes are frozen. Open or pause it first.")
-
-
-def _partition_items(plan: Plan, job: Import, items: pd.DataFrame) -> pd.Series:
-    """Split items into new ones and changes to known ones. Return the known ones' ids by task."""
-    columns = list(items.columns.drop("task"))
-    stored = look_up(job.campaign.items.all(), "task", items["task"], *columns)
-    is_known = places(stored.index, items["task"]) >= 0
-    plan.new_items = items[~is_known]
-    given = items[is_known].set_index("task")
-    stored = stored.loc[given.index]
-    changes = pd.DataFrame({name: _changes(name, stored[name], given[name]) for name in columns})
-    plan.item_changes = changes.set_axis(stored["id"]).dropna(how="all")
-    return stored["id"].astype("int64")
-
-
-def _changes(name: str, stored: pd.Series, given: pd.Series) -> pd.Series:
-    """Keep the values that differ from the stored ones. What workers were shown cannot change."""
-    stored, given = (_none_if_empty(column) for column in (stored, given))
-    same = _COMPARED_AS.get(name, lambda value: value)
-    if name == "columns":
-        merged = [_merge_json(old, new) for old, new in zip(stored, given, strict=True)]
-        given = pd.Series(merged, given.index, object)
-    differs = stored.map(same, na_action="ignore") != given.map(same, na_action="ignore")
-    is_new = given.notna() & differs
-    if name in ("text", "image", "strokes") and (clash := is_new & stored.notna()).any():
-        raise InputError(
-            f"Duplicate id: the campaign already has an item {clash.idxmax()!r} with a different "
-            f"{'sketch' if name == 'strokes' else name}. Give the new one an id of its own."
-        )
-    return given.where(is_new, None)
-
-
-def _changed_gold(
-    job: Import, question: Question, tasks: pd.Series, labels: pd.Series, item_ids: pd.Series
-) -> pd.DataFrame:
-    gold = pd.DataFrame(
-        {
-            "task": tasks,
-            "item_id": tasks.map(item_ids).astype("Int64"),
-            "label": _codes(question, labels),
-            "is_held_out": bool(job.options.get("hold_out")),
-        }
-    ).dropna(subset="label")
-    columns = ["item_id", "label", "is_held_out"]
-    stored = set(question.gold.values_list(*columns))
-    return gold.loc[[row not in stored for row in gold[columns].itertuples(index=False)]]
-
-
-def _none_if_empty(column: pd.Series) -> pd.Series:
-    return column.astype(object).where(column.notna(), None).replace("", None)
-
-
-def _unstored(
-    question: Question, votes: pd.DataFrame, item_ids: pd.Series, workers: pd.Series
-) -> pd.DataFrame:
-    if item_ids.empty or workers.empty:
-        return votes
-    stored = look_up(question.votes.all(), "worker_id", workers, "item_id", "label")
-    pairs = pd.MultiIndex.from_arrays([stored.index, stored["item_id"]])
-    given = [votes["worker"].map(workers).fillna(0), votes["task"].map(item_ids).fillna(0)]
-    rows = pairs.get_indexer(pd.MultiIndex.from_arrays([ids.astype("int64") for ids in given]))
-    repeats = votes[rows >= 0]
-    earlier = stored["label"].astype("Int8").fillna(-1).to_numpy()[rows[rows >= 0]]
-    if (clash := repeats["label"].fillna(-1).to_numpy() != earlier).any():
-        task, worker = repeats[["task", "worker"]].iloc[clash.argmax()]
-        raise InputError(f"Worker {worker!r} already has a different vote on task {task!r}.")
-    return votes[rows < 0]
 
 
 def _codes(question: Question, labels: pd.Series) -> pd.Series:
@@ -244,21 +198,6 @@ def _as_json(table: pd.DataFrame) -> list[str]:
     # JSON escapes line feeds inside values, so each line is one row.
     return table.to_json(orient="records", lines=True).rstrip("\n").split("\n")
 
-
-def _merge_json(old: str | None, new: str) -> str:
-    return json.dumps(json.loads(old) | json.loads(new)) if isinstance(old, str) else new
-
-
-def _sorted_json(text: str) -> str:
-    return json.dumps(json.loads(text), sort_keys=True)
-
-
-_COMPARED_AS: dict[str, Callable[[Any], Any]] = {
-    "text": lambda text: " ".join(text.split()),
-    "image": lambda name: PurePosixPath(name).name,
-    "strokes": _sorted_json,
-    "columns": _sorted_json,
-}
 
 _PLANNERS: dict[str, Callable[[Import, Question, Path, dict[str, Any]], Plan]] = {
     Import.What.ITEMS: _plan_items,

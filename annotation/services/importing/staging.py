@@ -15,19 +15,20 @@ from django.core.files.base import ContentFile
 from django.db import IntegrityError
 
 from aggregation import files
+from aggregation.files.items import IMAGES
 from annotation import media
 from annotation.conf import private_files
 from annotation.errors import Conflict
-from annotation.models import Campaign, Gold, Import, Item, Job, Question, Vote, Worker
+from annotation.models import Campaign, Gold, Import, Item, Job, Vote, Worker
 from annotation.models.item import SHUFFLE_KEYS
 from annotation.models.worker import new_pseudonym
 from annotation.services import bulk, campaigns, runs, tallies
+from annotation.services.importing import lookup
 from annotation.services.importing import plan as planning
-from annotation.services.importing.plan import Plan, places
+from annotation.services.importing.plan import Plan
 from annotation.services.jobs import Attempt
 from annotation.services.locking import let_voters_in, locked
 
-# Recounting a worker reads all their votes, so those batches are sized by votes.
 _SETTLED_ROWS = 4000
 
 
@@ -111,18 +112,25 @@ def _stage(attempt: Attempt[Import], plan: Plan) -> None:
         check_results="{}",
     )
     _insert(attempt, Worker, workers, 0.25, 0.3)
+    _add_new_ids(job.campaign, plan)
     if len(votes := plan.new_votes):
-        item_ids, worker_ids = _ids(job, votes)
-        rows = pd.DataFrame(
-            {
-                "item_id": item_ids.to_numpy()[places(item_ids.index, votes["task"])],
-                "worker_id": worker_ids.to_numpy()[places(worker_ids.index, votes["worker"])],
-                "label": votes["label"].array,
-                "question_id": plan.question.pk,
-                "wording": plan.question.current_wording,
-            }
+        rows = votes.drop(columns=["task", "worker"]).assign(
+            item_id=lookup.ids_of(votes["task"], plan.item_ids),
+            worker_id=lookup.ids_of(votes["worker"], plan.worker_ids),
+            question_id=plan.question.pk,
+            wording=plan.question.current_wording,
         )
         _insert(attempt, Vote, _in_tiles(rows), 0.3, 0.8)
+
+
+def _add_new_ids(campaign: Campaign, plan: Plan) -> None:
+    items, workers = (model.with_staged.filter(campaign=campaign) for model in (Item, Worker))
+    if len(plan.new_items):
+        new = lookup.look_up(items, "task", plan.new_items["task"])["id"]
+        plan.item_ids = pd.concat([plan.item_ids, new])
+    if len(plan.new_workers):
+        new = lookup.worker_ids(workers, plan.new_workers["outside_id"])
+        plan.worker_ids = pd.concat([plan.worker_ids, new])
 
 
 def _in_tiles(votes: pd.DataFrame) -> pd.DataFrame:
@@ -149,15 +157,13 @@ def _insert(
 
 def _publish(attempt: Attempt[Import], plan: Plan) -> None:
     with _step(attempt) as campaign:
-        planning.refuse_if_frozen(campaign, plan)
-        if not campaign.questions.filter(pk=plan.question.pk, labels=plan.question.labels).exists():
-            raise Conflict("The labels were changed during the import. Import the file again.")
+        planning.check(campaign, attempt.job, plan)
         attempt.update(is_published=True, summary=plan.summary())
         campaign.item_columns = list(dict.fromkeys(campaign.item_columns + plan.item_columns))
         campaign.save(update_fields=["item_columns"])
         tallies.add(campaign, item_count=len(plan.new_items))
         # Gold fixes the question's labels, so they cannot change while the rest is written.
-        _store_gold(campaign, plan.question, plan.gold[:_SETTLED_ROWS])
+        _store_gold(plan, plan.gold[:_SETTLED_ROWS])
 
 
 def _settle(attempt: Attempt[Import], plan: Plan) -> None:
@@ -170,28 +176,35 @@ def _settle(attempt: Attempt[Import], plan: Plan) -> None:
             with _step(attempt):
                 bulk.update(model, batch)
     for batch in bulk.batches(plan.gold[0 if is_retry else _SETTLED_ROWS :], _SETTLED_ROWS):
-        with _step(attempt) as campaign:
-            _store_gold(campaign, plan.question, batch)
-    if job.what == Import.What.VOTES and (is_retry or len(plan.new_votes)):
-        _recount(attempt, plan.reading.table)
-    elif job.what == Import.What.ITEMS and (is_retry or len(plan.new_items)):
-        ids = planning.look_up(job.campaign.items.all(), "task", plan.reading.table["task"])
-        for batch in bulk.batches(ids.sort_values("id"), _SETTLED_ROWS * 2):
+        with _step(attempt):
+            _store_gold(plan, batch)
+    has_votes = job.what == Import.What.VOTES and (is_retry or len(plan.new_votes))
+    if has_votes:
+        _recount_workers(attempt, plan)
+        attempt.report(0.9)
+    if has_votes or is_retry or len(plan.new_items):
+        for batch in bulk.batches(plan.item_ids.sort_values().to_frame("id"), _SETTLED_ROWS):
+            ids = batch["id"].tolist()
             with _step(attempt) as campaign:
-                _give_targets(campaign, job, batch["id"])
+                if has_votes:
+                    tallies.recount(campaign, Item, ids)
+                new = Item.with_staged.filter(pk__range=(ids[0], ids[-1]), batch=job.pk, target=0)
+                new.update(target=campaign.votes_per_item)
     if is_retry or "slant" in plan.new_items or "slant" in plan.item_changes:
         with _step(attempt) as campaign:
             tallies.recount_slants(campaign)
 
 
-def _store_gold(campaign: Campaign, question: Question, gold: pd.DataFrame) -> None:
+def _store_gold(plan: Plan, gold: pd.DataFrame) -> None:
     if gold.empty:
         return
-    ids = dict(campaign.items.filter(task__in=gold["task"].tolist()).values_list("task", "pk"))
+    items = lookup.ids_of(gold["task"], plan.item_ids)
     Gold.objects.bulk_create(
         (
-            Gold(question=question, item_id=ids[task], label=label, is_held_out=is_held_out)
-            for task, label, is_held_out in gold[["task", "label", "is_held_out"]].to_numpy(object)
+            Gold(question=plan.question, item_id=item, label=label, is_held_out=is_held_out)
+            for item, label, is_held_out in zip(
+                items, gold["label"], gold["is_held_out"], strict=True
+            )
         ),
         update_conflicts=True,
         unique_fields=["question", "item"],
@@ -199,46 +212,30 @@ def _store_gold(campaign: Campaign, question: Question, gold: pd.DataFrame) -> N
     )
 
 
-def _recount(attempt: Attempt[Import], votes: pd.DataFrame) -> None:
-    job = attempt.job
-    item_ids, worker_ids = _ids(job, votes)
-    workers_at_once = max(1, bulk.BATCH_ROWS * 2 * len(worker_ids) // len(votes))
-    for batch in bulk.batches(worker_ids.to_frame(), min(workers_at_once, _SETTLED_ROWS)):
-        with _step(attempt):
-            tallies.recount(Worker, batch["id"].tolist())
-    attempt.report(0.9)
-    for batch in bulk.batches(item_ids.sort_values().to_frame(), _SETTLED_ROWS):
+def _recount_workers(attempt: Attempt[Import], plan: Plan) -> None:
+    # Recounting a worker reads all their votes, so these batches are sized by votes.
+    size = max(1, bulk.BATCH_ROWS * 2 * len(plan.worker_ids) // len(plan.reading.table))
+    for batch in bulk.batches(plan.worker_ids.to_frame("id"), min(size, _SETTLED_ROWS)):
         with _step(attempt) as campaign:
-            tallies.recount(Item, batch["id"].tolist())
-            _give_targets(campaign, job, batch["id"])
-
-
-def _give_targets(campaign: Campaign, job: Import, ids: pd.Series) -> None:
-    new = Item.with_staged.filter(pk__range=(ids.min(), ids.max()), batch=job.pk, target=0)
-    new.update(target=campaign.votes_per_item)
-
-
-def _ids(job: Import, votes: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
-    items, workers = (model.with_staged.filter(campaign=job.campaign) for model in (Item, Worker))
-    item_ids = planning.look_up(items, "task", votes["task"])["id"]
-    return item_ids, planning.worker_ids(workers, votes["worker"])
+            tallies.recount(campaign, Worker, batch["id"].tolist())
 
 
 def _store_images(attempt: Attempt[Import], plan: Plan) -> None:
     """Save the images that the plan names, and make those names the stored ones."""
-    tables = [table for table in (plan.new_items, plan.item_changes) if "image" in table]
-    if not tables:
+    tables = (plan.new_items, plan.item_changes)
+    columns = [(table, role) for table in tables for role in IMAGES if role in table]
+    if not columns:
         return
     storage, folder = private_files(), _image_folder(attempt.job)
-    wanted = {name for table in tables for name in table["image"].dropna() if name}
+    wanted = {name for table, role in columns for name in table[role].dropna() if name}
     stored = {name: str(PurePosixPath(folder, name)) for name in wanted}
     for member, content in files.iter_images(storage.path(attempt.job.upload)):
         name = stored.get(planning.image_name(member, content))
         if name and not storage.exists(name):
             storage.save(name, ContentFile(content))
         attempt.report(0.1)
-    for table in tables:
-        table["image"] = table["image"].map(lambda name: stored.get(name, name), na_action="ignore")
+    for table, role in columns:
+        table[role] = table[role].map(lambda name: stored.get(name, name), na_action="ignore")
 
 
 def _image_folder(job: Import) -> str:

@@ -75,7 +75,7 @@ def test_unknown_columns_are_offered_for_mapping(save, rows):
     with pytest.raises(ColumnError) as refusal:
         read_votes(path)
     assert refusal.value.available == ["what", "who", "said"]
-    assert refusal.value.roles == ["task", "worker", "label", "text"]
+    assert refusal.value.roles == ["task", "worker", "label", "text", "reason"]
     reading = read_votes(path, columns={"task": "What", "worker": "who", "label": "said"})
     assert rows(reading) == [["t", "v", "A"], ["t", "w", "B"]]
     assert reading.columns == {"task": "what", "worker": "who", "label": "said"}
@@ -127,3 +127,19 @@ def test_votes_that_an_export_marks_as_not_counted_are_left_out(save, rows, yes,
 def test_an_unclear_mark_of_exclusion_is_refused(save):
     with pytest.raises(InputError, match="3: excluded must be true or false, not 'WAHR'"):
         read_votes(save("task,worker,label,excluded\nt,u,A,\nt,v,B,WAHR\n"))
+
+
+def test_reasons_are_read_only_when_asked_for_and_stay_with_their_votes(tmp_path):
+    rows = ["x,a,Yes,Gone,true", "x,b,No, Kept ,false", "x,b,No,Again,false", "y,b,,,false"]
+    (path := tmp_path / "votes.csv").write_text(
+        "\n".join(["task,worker,label,reason,excluded", *rows])
+    )
+
+    assert list(read_votes(path).table.columns) == ["task", "worker", "label"]
+    assert read_votes(path, reasons=True).table["reason"].tolist() == ["Kept", ""]
+
+
+def test_one_reason_cannot_stand_for_a_row_of_votes(tmp_path):
+    (path := tmp_path / "grid.csv").write_text("worker,x,y,why\na,Yes,No,Because\nb,No,No,So\n")
+    with pytest.raises(InputError, match="one vote per row"):
+        read_votes(path, layout="worker-rows", columns={"reason": "why"}, reasons=True)

@@ -5,9 +5,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.urls import reverse
+from PIL import Image
 from pytest_django.asserts import assertContains, assertNotContains
 
-from annotation.services import sharing
+from annotation.models import Gold
+from annotation.services import campaigns, importing, sharing
 from tests.support import factories
 
 DATA = reverse("annotation:data", args=["pilot"])
@@ -104,7 +106,7 @@ def test_gold_can_be_held_out(campaign, owner_client, upload):
     assert owner_client.get(url).context["form"]["hold_out"].value() is True
     owner_client.post(url, {"action": "start", "hold_out": "on"})
     factories.finish_jobs()
-    assert campaign.items.values_list("task", "gold").get(gold_is_held_out=True) == ("t1", 1)
+    assert Gold.objects.values_list("item__task", "label").get(is_held_out=True) == ("t1", 1)
 
 
 def test_a_cancelled_import_can_be_tried_again(campaign, owner_client, upload):
@@ -152,3 +154,62 @@ def test_a_viewer_sees_items_but_no_uploads(campaign, upload):
     assertContains(viewer.get(DATA), "Text 0")
     assertNotContains(viewer.get(DATA), "ann.csv")
     assert viewer.get(url).status_code == viewer.post(DATA).status_code == 403
+
+
+def test_a_second_question_is_chosen_at_the_upload_or_in_the_preview(
+    campaign, owner_client, upload
+):
+    assertNotContains(owner_client.get(DATA), 'name="question"')
+    tone = {"name": "tone", "wording": "Its tone?", "labels": ["Calm", "Tense", "Angry"]}
+    campaigns.update(campaign, questions=[{"name": "q1"}, tone])
+    gold = upload("gold", b"task,label\nt1,Angry\n", question="tone")
+    votes = upload("votes", b"task,worker,label\nt0,ann,Calm\n", question="q1")
+
+    assert "the label 'Calm' is not one of" in owner_client.get(votes).context["problem"]
+    corrected = owner_client.post(votes, {"question": "tone"}, follow=True)
+    assertContains(corrected, "The labels answer tone")
+    for url in (gold, votes):
+        owner_client.post(url, {"action": "start", "question": "tone"})
+    factories.finish_jobs()
+
+    assert campaign.votes.values_list("question__name", "label").get() == ("tone", 0)
+    assertContains(owner_client.get(DATA), ">Angry</bdi>")
+
+
+def test_a_question_that_is_gone_is_refused_in_the_preview(campaign, owner_client, upload):
+    tone = {"name": "tone", "wording": "Its tone?", "labels": ["Calm", "Angry"]}
+    campaigns.update(campaign, questions=[{"name": "q1"}, tone])
+    url = upload("gold", b"task,label\nt1,Angry\n", question="tone")
+    campaigns.update(campaign, questions=[{"name": "q1"}])
+
+    assert "no question 'tone'" in owner_client.get(url).context["problem"]
+
+
+def test_pairs_context_and_warnings_are_shown_as_text(campaign, owner_client):
+    campaigns.update(campaign, context_fields=[{"name": "items", "format": "markdown"}])
+    row = {"text_a": "<i>A", "text_b": "<i>B", "warning": "<i>W", "items": "**<i>C**", "own": "zq"}
+    factories.import_rows(campaign, "items", [{"task": "pair"} | row])
+    item = reverse("annotation:item", args=["pilot", campaign.items.get(task="pair").pk])
+
+    for url in (DATA, item):
+        response = owner_client.get(url)
+        assertNotContains(response, "<i>")
+        for letter in "ABCW":
+            assertContains(response, f"&lt;i&gt;{letter}")
+    assertContains(response, "<strong>&lt;i&gt;C</strong>")
+
+
+def test_a_pairs_images_reach_only_those_who_may_see_the_campaign(campaign, owner_client, tmp_path):
+    (folder := tmp_path / "pairs").mkdir()
+    (folder / "items.csv").write_text("task,image_a,image_b\np,red,blue\n")
+    for colour in ("red", "blue"):
+        Image.new("RGB", (4, 4), colour).save(folder / f"{colour}.png")
+    importing.import_now(campaign, "items", folder)
+    url = reverse("annotation:item-image", args=["pilot", campaign.items.get(task="p").pk])
+    stranger = factories.sign_in(Client(), factories.user("stranger"))
+
+    for side, colour in (("a/", "red"), ("b/", "blue")):
+        assertContains(owner_client.get(DATA), url + side)
+        assert owner_client.get(url + side).getvalue() == (folder / f"{colour}.png").read_bytes()
+        assert stranger.get(url + side).status_code == 404
+    assert owner_client.get(url).status_code == owner_client.get(url + "c/").status_code == 404
