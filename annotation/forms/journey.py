@@ -1,4 +1,4 @@
-"""The form that edits a worker's journey."""
+"""The form that edits the study steps."""
 
 import secrets
 from typing import Any

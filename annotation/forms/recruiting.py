@@ -13,7 +13,7 @@ from annotation.models import Campaign
 from annotation.platforms import Option, Platform
 
 
-class WayInForm(ServiceForm):
+class PlatformForm(ServiceForm):
     frame_origins = forms.CharField(
         label="Sites that may show the task in a frame",
         required=False,

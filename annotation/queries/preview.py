@@ -1,4 +1,4 @@
-"""The journey as a script that the worker page can play by itself, storing nothing."""
+"""The study steps as a script that the worker page can play by itself, storing nothing."""
 
 from typing import Any
 

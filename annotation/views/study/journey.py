@@ -1,4 +1,4 @@
-"""Editing the worker's journey."""
+"""Editing the study steps."""
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
@@ -23,7 +23,7 @@ def edit_journey(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
         else:
             if "preview" in request.POST:
                 return redirect("annotation:preview", campaign.slug)
-            messages.success(request, "The journey is saved.")
+            messages.success(request, "The study steps are saved.")
             return redirect("annotation:journey", campaign.slug)
     status = 400 if form.errors else 200
     return page(request, "annotation/study/journey.html", status=status, form=form)

@@ -1,4 +1,4 @@
-"""Choosing the way in, and inviting people."""
+"""Choosing the recruitment platform, and inviting people."""
 
 from urllib.parse import urlsplit
 
@@ -14,7 +14,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 
 from annotation.errors import NotFound
-from annotation.forms.recruiting import WayInForm
+from annotation.forms.recruiting import PlatformForm
 from annotation.models import Campaign
 from annotation.platforms import PLATFORMS
 from annotation.platforms.invitation import Invitations, invitation_link
@@ -28,18 +28,18 @@ INVITATIONS_PER_PAGE = 50
 
 @campaign_page(get=Role.EDITOR, post=Role.EDITOR)
 def recruit(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    """Show any way in, since a platform wants the link before it gives out its codes."""
+    """Show any platform, since one wants the link before it gives out its codes."""
     platform = PLATFORMS.get(request.GET.get("way", campaign.platform))
     if platform is None:
-        raise NotFound("There is no such way in.")
-    form = WayInForm(campaign, platform, request.POST if request.method == "POST" else None)
+        raise NotFound("There is no such recruitment platform.")
+    form = PlatformForm(campaign, platform, request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
             campaigns.update(campaign, **form.settings())
         except ValidationError as refusal:
             form.add_refusal(refusal)
         else:
-            messages.success(request, f"The way in is saved: {platform.title}.")
+            messages.success(request, f"The recruitment platform is saved: {platform.title}.")
             return redirect("annotation:recruit", campaign.slug)
     link = platform.entry_link(campaign)
     address = urlsplit(link)

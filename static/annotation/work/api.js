@@ -1,4 +1,4 @@
-// The server, or its stand-in when the owner previews the journey.
+// The server, or its stand-in when the owner previews the study.
 
 import { config } from "./dom.js";
 import * as server from "./server.js";

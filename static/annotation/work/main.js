@@ -1,4 +1,4 @@
-// The journey. A screen shows a step and resolves with what the worker did: [action, body].
+// The study steps. A screen shows a step and resolves with what the worker did: [action, body].
 // Only Undo listens while that is being sent, so no answer can land on the step that follows.
 
 import { keepReasons, settled } from "./answers.js";

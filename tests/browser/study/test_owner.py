@@ -71,8 +71,8 @@ def test_prolific_is_set_up_and_paid_from_the_pages(owner_page, owner, live_serv
     )
     page.get_by_label("Completion code").fill(" C0DE ")
     assert_accessible(page)
-    click(page, "Save and use this way in")
-    expect(page.get_by_text("The way in is saved")).to_be_visible()
+    click(page, "Save and use this platform")
+    expect(page.get_by_text("The recruitment platform is saved")).to_be_visible()
     assert factories.Voter(campaign, params=prolific.PARAMS).answer_all()["exit"]["code"] == "C0DE"
     factories.Voter(campaign, "f" * 24).answer()
 
