@@ -29,7 +29,8 @@ class QuestionForm(EntryForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        labels, widgets = self.initial.get("labels", []), {}
+        labels = self.initial.get("labels", [])
+        widgets: dict[str, Any] = {}
         if len(labels) == 2:
             choices = [("", "Work it out from the votes"), *zip(labels, labels, strict=True)]
             widgets["preferred_label"] = forms.Select(choices=choices)

@@ -26,6 +26,7 @@ export function offer(group, questions) {
     group.replaceChildren(...asks.map(({ node }) => node), ...(send ? [send] : []));
     forms.set(group, { shown, group, asks, send });
   }
+  for (const button of group.querySelectorAll(".chosen")) button.classList.remove("chosen");
   return forms.get(group);
 }
 
@@ -57,7 +58,7 @@ function build({ name, text, options, ordered, reason }, isOneOfSeveral) {
 /** Resolve with the request that answers every question. What is given so far outlives a reload. */
 export function collect({ group, asks, send }, assignment, signal) {
   const isOneKey = asks.length === 1 && !send;
-  const given = memory.draft?.assignment === assignment ? memory.draft.given : {};
+  let given = memory.draft?.assignment === assignment ? memory.draft.given : {};
   const seconds = stopwatch(signal);
   const { promise, resolve } = Promise.withResolvers();
 
@@ -69,7 +70,7 @@ export function collect({ group, asks, send }, assignment, signal) {
   let answered;
 
   function note(ask, change) {
-    given[ask.name] = { ...answerTo(ask), ...change };
+    given = { ...given, [ask.name]: { ...answerTo(ask), ...change } };
     if (!isOneKey) remember({ draft: { assignment, given } });
     paint();
   }

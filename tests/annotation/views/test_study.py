@@ -18,6 +18,7 @@ from annotation.services.presets import STANCE_QUESTION
 from annotation.templatetags.labelhub_markdown import markdown
 from tests.support import factories, prolific
 from tests.support.factories import Voter
+from tests.support.pages import as_sent
 
 pytestmark = pytest.mark.django_db
 
@@ -103,6 +104,34 @@ def test_the_journey_form_keeps_ids_removes_entries_and_skips_blank_ones(owner_c
     assert campaign.survey == [STANCE_QUESTION | {"text": "Your views?"}]
 
 
+def test_a_check_grades_any_question_with_a_pair_and_context(owner_client, owner):
+    better = {"wording": "Better?", "labels": ["A", "B"], "compares_pair": True}
+    polite = {"name": "polite", "wording": "More polite?", "labels": ["A", "B"]}
+    context = [{"name": name, "format": "text"} for name in ("title", "thread")]
+    campaign = factories.draft(0, owner=owner, questions=[better, polite], context_fields=context)
+    url = f"/campaigns/{campaign.slug}/journey/"
+    typed = {"side_a": "Go.", "side_b": "Please go.", "label": "polite:B", "context_1": "Well?"}
+
+    half = owner_client.post(url, journey_form(attention_checks=[typed | {"side_b": ""}]))
+    assert (half.status_code, "needs two texts" in half.text) == (400, True)
+    owner_client.post(url, journey_form(attention_checks=[typed]))
+    campaign.refresh_from_db()
+    [check] = campaign.attention_checks
+    assert check == {
+        "id": check["id"],
+        "text": "",
+        "question": "polite",
+        "label": "B",
+        "pair": ["Go.", "Please go."],
+        "context": {"thread": "Well?"},
+    }
+
+    shown = as_sent(owner_client.get(url).context["form"])
+    assert owner_client.post(url, shown).status_code == 302
+    campaign.refresh_from_db()
+    assert campaign.attention_checks == [check]
+
+
 @pytest.mark.parametrize(
     ("lists", "cause"),
     [
@@ -120,7 +149,7 @@ def test_a_refused_journey_keeps_what_was_typed(owner_client, owner, lists, caus
     assert campaign.consent == ""
 
 
-def test_a_refused_way_in_leaves_the_old_one(owner_client, owner):
+def test_a_refused_platform_leaves_the_old_one(owner_client, owner):
     campaign = factories.draft(0, owner=owner)
     response = owner_client.post(f"/campaigns/{campaign.slug}/recruit/?way=sona", {"url": "1234"})
     assert (response.status_code, "http or https address" in response.text) == (400, True)
