@@ -13,8 +13,10 @@ FEWEST_VOTES_FOR_DLA = 5
 SMALLEST_HABIT = 0.02
 
 
-def krippendorff_alpha(counts: ArrayLike, items: ArrayLike | None = None) -> float | None:
-    """Return Krippendorff's alpha for nominal labels, or None where it is undefined.
+def krippendorff_alpha(
+    counts: ArrayLike, items: ArrayLike | None = None, ordered: bool = False
+) -> float | None:
+    """Return Krippendorff's alpha, nominal or else ordinal, or None where it is undefined.
 
     `counts` has a row for each item and a column for each label. `items` says how many items
     each row stands for (default: one). Items with fewer than two votes play no part.
@@ -27,9 +29,12 @@ def krippendorff_alpha(counts: ArrayLike, items: ArrayLike | None = None) -> flo
     totals = weights @ table
     if np.count_nonzero(totals) < 2:
         return None
-    unlike_pairs = received**2 - (table**2).sum(axis=1)
-    observed = weights @ (unlike_pairs / np.maximum(received - 1, 1))
-    expected = (totals.sum() ** 2 - totals @ totals) / (totals.sum() - 1)
+    # On a scale, two labels are as far apart as the mean ranks of their votes.
+    ranks = totals.cumsum() - totals / 2
+    distance = np.subtract.outer(ranks, ranks) ** 2 if ordered else 1 - np.eye(len(totals))
+    apart = ((table @ distance) * table).sum(axis=1)
+    observed = weights @ (apart / np.maximum(received - 1, 1))
+    expected = totals @ distance @ totals / (totals.sum() - 1)
     return float(1 - observed / expected)
 
 

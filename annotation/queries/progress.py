@@ -94,7 +94,7 @@ def progress(question: Question) -> Progress:
         share_done=collected / (collected + needed) if collected else 0.0,
         workers=crowd["workers"],
         active_workers=crowd["active"],
-        agreement=krippendorff_alpha(tallies),
+        agreement=krippendorff_alpha(tallies, ordered=question.is_ordered),
         position_bias=position_bias(question, sample),
         agreement_sample=sampled_items,
         votes_per_minute=pace,

@@ -62,3 +62,17 @@ def test_dla_is_advised_where_it_has_habits_to_remove(crowd, taste, advisable, r
     campaign = diagnose(votes, question_of_taste=taste).campaign
     assert campaign.dla_advisable is advisable
     assert reason in campaign.dla_note
+
+
+def test_ordinal_alpha_of_a_real_rating_study(shared):
+    votes = pd.read_csv(shared / "studies" / "popquorn" / "votes.csv")
+    counts = pd.crosstab(votes["task"], votes["label"])
+
+    assert krippendorff_alpha(counts, ordered=True) == pytest.approx(0.2865, abs=5e-5)
+    assert krippendorff_alpha(counts) == pytest.approx(0.1339, abs=5e-5)
+
+
+def test_with_two_labels_the_order_changes_nothing():
+    counts = [[3, 1], [0, 4], [2, 2], [1, 0]]
+
+    assert krippendorff_alpha(counts, ordered=True) == pytest.approx(krippendorff_alpha(counts))
