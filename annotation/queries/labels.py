@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.db.models import F
 
 from aggregation.scales import values_of
 from annotation.errors import InputError
@@ -141,7 +140,7 @@ def item_ids(campaign: Campaign, search: str = "") -> np.ndarray:
     items = campaign.items.all()
     if search:
         items = items.filter(scans.containing(search, "text", "task"))
-    return np.sort(scans.integers(items, F("pk")))
+    return np.fromiter(items.order_by("pk").values_list("pk", flat=True), np.int64)
 
 
 def is_uncertain(table: pd.DataFrame) -> pd.Series:

@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from django.db import connection
 from django.db.models import F, Lookup, Q, QuerySet
@@ -17,18 +16,6 @@ from annotation.queries.sql import execute
 
 LONGEST_SEARCH = 200
 _MOST_SPELLINGS = 4
-
-
-def integers(rows: QuerySet[Any], expression: Any) -> np.ndarray:
-    """Return one whole number for each row, in no order.
-
-    They travel as one string, which is several times quicker than as rows.
-    """
-    numbers = rows.order_by().annotate(number=expression).values("number")
-    statement, params = numbers.query.sql_with_params()
-    join = "group_concat" if connection.vendor == "sqlite" else "string_agg"
-    [(text,)] = execute(f"SELECT {join}(CAST(number AS text), ',') FROM ({statement}) t", *params)
-    return np.fromstring(text or "", dtype=np.int64, sep=",")
 
 
 def table(rows: QuerySet[Any], columns: Sequence[str]) -> pd.DataFrame:
@@ -54,7 +41,8 @@ def containing(text: str, *fields: str) -> Q:
 class _Contains(Lookup):
     """SQLite knows the case of ASCII letters only, and PostgreSQL's depends on its locale.
 
-    So both fold ASCII alone, and every case of any other letter is spelled out.
+    So both fold ASCII alone, and every case of any other letter is spelled out. `iregex` would be
+    shorter and several times slower, as benchmarks/review_pages.py shows.
     """
 
     prepare_rhs = False
