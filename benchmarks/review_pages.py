@@ -8,6 +8,7 @@ import os
 import statistics
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.files import make_items
+from tests.support.servers import Postgres
 
 REPEATS = 5
 TWO = {"wording": "Opinion or factual?", "labels": ["Opinion", "Factual"]}
@@ -88,28 +90,49 @@ def measure(campaign: Any, clock: Callable[[], float]) -> Iterator[tuple[str, fl
         yield f"/{page}", 1000 * statistics.median(times)
 
 
+def searches(campaign: Any, clock: Callable[[], float]) -> Iterator[dict[str, Any]]:
+    """Set LabelHub's search beside Django's own lookups. Every item holds the word "café"."""
+    from django.db.models import Q
+
+    from annotation.queries import scans
+
+    for text in ("statement 4321", "CAFÉ"):
+        lookups = {
+            name: Q(**{f"text__{name}": text}) | Q(**{f"task__{name}": text})
+            for name in ("icontains", "iregex")
+        }
+        for name, match in {"LabelHub": scans.containing(text, "text", "task"), **lookups}.items():
+            start, found = clock(), campaign.items.filter(match).count()
+            yield {"search": text, "by": name, "found": found, "ms": 1000 * (clock() - start)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--answers", type=int, default=1_000_000)
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
     parser.add_argument("--keep", type=Path, help="a data folder to fill, and to use again")
-    parser.add_argument("--cpu", action="store_true", help="count CPU time, on a busy machine")
+    parser.add_argument("--cpu", action="store_true", help="count only this process's CPU time")
+    parser.add_argument("--postgres", action="store_true", help="use a throwaway PostgreSQL")
     given = parser.parse_args()
     clock = time.process_time if given.cpu else time.perf_counter
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch, ExitStack() as servers:
         os.environ["LABELHUB_DATA_DIR"] = str(given.keep or scratch)
         os.environ["DJANGO_SETTINGS_MODULE"] = "labelhub.settings"
         # A real database must not be filled with these campaigns.
         for name in ("DATABASE_URL", "REDIS_URL"):
             os.environ.pop(name, None)
+        if given.postgres:
+            os.environ["DATABASE_URL"] = servers.enter_context(Postgres()).new_database()
         from labelhub import startup
 
         startup.prepare()
         columns = {
             shape: dict(measure(campaign_of(shape, given.answers), clock)) for shape in given.shapes
         }
-    print(f"Milliseconds at {given.answers:,} answers, on SQLite")
+        searched = pd.DataFrame(searches(campaign_of(given.shapes[0], given.answers), clock))
+    print(f"Milliseconds at {given.answers:,} answers")
     print(pd.DataFrame(columns).round().astype(int).to_string())
+    print(searched.round().to_string(index=False))
 
 
 if __name__ == "__main__":

@@ -19,8 +19,7 @@ PACE_WINDOW = timedelta(minutes=10)
 PACE_VOTES = 500
 # With more answers than this, live figures that need the votes themselves come from a sample.
 SAMPLED_ANSWERS = 20_000
-# Where that would leave fewer items than this, the sample takes fewer of the workers instead.
-FEWEST_SAMPLED_ITEMS = 500
+FEWEST_SAMPLED_ITEMS = 200
 
 
 @dataclass(frozen=True)
@@ -155,13 +154,15 @@ def _sample(
     stored = Vote.objects.filter(question=question)
     if answers <= SAMPLED_ANSWERS:
         return stored.filter(item__in=shown), None
-    enough = items * SAMPLED_ANSWERS / answers
-    size = min(max(math.ceil(enough), FEWEST_SAMPLED_ITEMS), items)
-    sample = stored.filter(item__in=shown.order_by("shuffle_key")[:size])
-    if enough < FEWEST_SAMPLED_ITEMS:
+    share = SAMPLED_ANSWERS / answers
+    if items * share < FEWEST_SAMPLED_ITEMS and workers > items:
+        # A few items with very many votes each: keep the items, and take some of the workers.
         voters = campaign.workers.filter(vote_count__gt=0).order_by("pseudonym").values("pk")
-        sample = sample.filter(worker__in=voters[: math.ceil(workers * enough / max(size, 1))])
-    return sample, size
+        some = voters[: math.ceil(workers * share)]
+        return stored.filter(worker__in=some, item__is_hidden=False), items
+    size = max(math.ceil(items * share), FEWEST_SAMPLED_ITEMS)
+    sample = stored.filter(item__in=shown.order_by("shuffle_key")[:size])
+    return sample, size if size < items else None
 
 
 def _votes_per_minute(question: Question) -> float | None:

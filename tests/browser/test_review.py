@@ -43,7 +43,8 @@ def test_review_the_demos_results(site, page):
     expect(page.get_by_text("1 is excluded")).to_be_visible(timeout=PATIENCE)
     expect(page.get_by_text("Computing results")).to_be_hidden(timeout=PATIENCE)
     visit("Start a spot check")
-    follow("Factual", "button")
+    with page.expect_navigation():
+        page.keyboard.press("2")
     expect(page.get_by_text("Your checks have changed")).to_be_visible(timeout=PATIENCE)
     check(page)
 

@@ -276,20 +276,20 @@ def test_progress_counts_each_questions_labels_and_uses_a_scales_order(study):
     assert found.agreement_sample is None
 
 
-@pytest.mark.parametrize(("fewest_items", "sampled"), [(10, 50), (100, 100)])
+@pytest.mark.parametrize(("items", "workers", "sampled"), [(200, 40, 50), (20, 400, 20)])
 def test_agreement_on_many_answers_is_sampled_and_says_so(
-    fewest_items, sampled, owner, owner_client, monkeypatch
+    items, workers, sampled, owner, owner_client, monkeypatch
 ):
     campaign = factories.draft(0, owner=owner)
-    factories.import_votes(campaign, simulate(items=200, workers=40).votes)
+    factories.import_votes(campaign, simulate(items=items, workers=workers, sides=False).votes)
     exact = progress.progress(asked(campaign))
     monkeypatch.setattr(progress, "SAMPLED_ANSWERS", 2000)
-    monkeypatch.setattr(progress, "FEWEST_SAMPLED_ITEMS", fewest_items)
+    monkeypatch.setattr(progress, "FEWEST_SAMPLED_ITEMS", 10)
 
     response = owner_client.get(url(campaign, "overview"))
 
     found = response.context["progress"]
-    assert progress._sample(asked(campaign), 200, 40, 8000)[0].count() == 2000
+    assert progress._sample(asked(campaign), items, workers, 8000)[0].count() == 2000
     assert (found.label_votes, found.agreement_sample) == (exact.label_votes, sampled)
-    assert exact.agreement != found.agreement == pytest.approx(exact.agreement, abs=0.2)
+    assert exact.agreement != found.agreement == pytest.approx(exact.agreement, abs=0.15)
     assert f"a random sample of the votes, on {sampled} items" in text_of(response)
