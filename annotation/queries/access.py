@@ -8,7 +8,6 @@ from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from annotation.models import Campaign, Collaborator
-from annotation.queries.sql import load
 
 
 class Role(IntEnum):
@@ -22,7 +21,7 @@ class Role(IntEnum):
 
 def campaign_with_key(key: str) -> Campaign | None:
     """Find the campaign of a worker's link."""
-    return load(Campaign, "SELECT * FROM labelhub_campaign WHERE key = %s", key)
+    return Campaign.objects.filter(key=key).first()
 
 
 def visible_campaigns(user: Any) -> QuerySet[Campaign]:

@@ -8,7 +8,6 @@ from django.utils import timezone
 from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Check, Question, Vote
 from annotation.queries import showing
-from annotation.queries.sql import insert
 from annotation.services import campaigns, checks, journey, leases
 from annotation.services.replies import Replies, check_complete, check_labels, stored_code
 from annotation.services.visits import Visit
@@ -116,8 +115,7 @@ def _vote(visit: Visit, replies: Replies, seconds: float | None) -> None:
         )
         for question in asked
     ]
-    for vote in votes:
-        insert(vote)
+    for vote in Vote.with_staged.bulk_create(votes):
         transaction.on_commit(partial(vote_stored.send_robust, Vote, vote=vote))
     item_is_taken = leases.count_votes(worker, votes)
     _end_assignment(visit, may_undo=True)

@@ -153,7 +153,10 @@ def is_full(campaign: Campaign) -> bool:
 
 def _free(campaign: Campaign) -> str:
     """The items that have a free slot, and that some question can be asked about."""
-    free = f"FROM labelhub_item item WHERE campaign_id = {campaign.pk:d} AND claimed < target"
+    # Told the id, PostgreSQL would take a new campaign for an empty one and sort all its items.
+    free = (
+        f"FROM labelhub_item item WHERE campaign_id = (SELECT {campaign.pk:d}) AND claimed < target"
+    )
     if all(question.compares_pair for question in campaign.asked):
         return f"{free} AND (text_a <> '' OR image_a <> '')"
     return free
@@ -164,11 +167,11 @@ def _wanted(campaign: Campaign, worker: Worker) -> str:
 
 
 def _unseen(worker: Worker) -> str:
-    # A scalar subquery, since PostgreSQL plans NOT EXISTS badly while its statistics are stale.
+    # OFFSET keeps this a look-up for each item. As a join it can read all the worker's votes.
     tables = ["labelhub_vote", "labelhub_skip"] if worker.skip_count else ["labelhub_vote"]
     return " AND ".join(
-        f"(SELECT 1 FROM {table} WHERE worker_id = {worker.pk:d} AND item_id = item.id LIMIT 1)"
-        " IS NULL"
+        f"NOT EXISTS (SELECT 1 FROM {table}"
+        f" WHERE worker_id = {worker.pk:d} AND item_id = item.id LIMIT 1 OFFSET 0)"
         for table in tables
     )
 

@@ -14,20 +14,12 @@ from django.db import connection, transaction
 
 from annotation.errors import NotFound
 from annotation.models import Campaign
-from annotation.queries.sql import execute, load
 
 # SQLite makes a waiting writer sleep and try again. Threads that queue here go in at once.
 _sqlite_writer = threading.Lock()
 
 # Longer than SQLite's sleeps in the first 100 ms of waiting, so that any waiter wakes in the gap.
 _GAP_SECONDS = 0.03
-
-# PostgreSQL's statistics take a new campaign for an empty one, and it would then sort all its items
-# on every vote. A worker's statements all have an index. These last until the transaction ends.
-_FOLLOW_INDEXES = "SELECT " + ", ".join(
-    f"set_config('{name}', 'off', true)"
-    for name in ("enable_sort", "enable_seqscan", "enable_bitmapscan", "jit")
-)
 
 
 @contextmanager
@@ -65,13 +57,11 @@ def locked(campaign: Campaign) -> Iterator[Campaign]:
 
 
 @contextmanager
-def locked_by_key(key: str, *, for_worker: bool = False) -> Iterator[Campaign]:
+def locked_by_key(key: str) -> Iterator[Campaign]:
     with writing():
-        if for_worker and connection.vendor == "postgresql":
-            execute(_FOLLOW_INDEXES)
-        # An update that changes nothing locks on both databases; SQLite has no FOR UPDATE.
-        lock = "UPDATE labelhub_campaign SET item_count = item_count WHERE key = %s RETURNING *"
-        if (campaign := load(Campaign, lock, key)) is None:
+        if (
+            campaign := Campaign.objects.select_for_update(no_key=True).filter(key=key).first()
+        ) is None:
             raise NotFound("There is no such campaign.")
         yield campaign
 

@@ -9,8 +9,7 @@ from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Campaign, SurveyQuestion, Worker
 from annotation.platforms import PLATFORMS, Arrival, Identity
 from annotation.queries.access import campaign_with_key
-from annotation.queries.sql import execute, insert, load
-from annotation.services import journey, runs, visits
+from annotation.services import journey, runs, tallies, visits
 from annotation.services.locking import locked_by_key
 from annotation.services.visits import Visit
 
@@ -26,7 +25,7 @@ def join(key: str, arrival: Arrival) -> tuple[str, journey.Step]:
         raise Conflict(_("This study has not opened yet."))
     # Before the lock: checking a signed entry may call the platform.
     identity = PLATFORMS[campaign.platform].admit(campaign, arrival)
-    with locked_by_key(key, for_worker=True) as campaign:
+    with locked_by_key(key) as campaign:
         visits.bring_up_to_date(campaign)
         visit = Visit(campaign, _find_or_add(campaign, identity), visits.new_session())
         if visit.worker.joined_at is None:
@@ -75,16 +74,10 @@ def stop(visit: Visit) -> None:
 
 
 def _find_or_add(campaign: Campaign, identity: Identity) -> Worker:
-    # The last condition is the one that the index has.
-    known = (
-        "SELECT * FROM labelhub_worker"
-        " WHERE campaign_id = %s AND outside_id = %s AND NOT (outside_id = '')"
-    )
-    worker = load(Worker, known, campaign.pk, identity.outside_id) if identity.outside_id else None
-    if worker is None:
-        worker = Worker(campaign=campaign, outside_id=identity.outside_id)
-        insert(worker)
-    return worker
+    named = Worker.with_staged.filter(campaign=campaign, outside_id=identity.outside_id)
+    # The index leaves out anonymous workers, and so must a query that is to use it.
+    worker = named.exclude(outside_id="").first() if identity.outside_id else None
+    return worker or Worker.with_staged.create(campaign=campaign, outside_id=identity.outside_id)
 
 
 def _welcome(visit: Visit, identity: Identity) -> None:
@@ -94,7 +87,7 @@ def _welcome(visit: Visit, identity: Identity) -> None:
     worker.turn = campaign.join_count
     # They may have been named by an import that is still under way, and could yet be undone.
     worker.batch = 0
-    execute("UPDATE labelhub_campaign SET join_count = join_count + 1 WHERE id = %s", campaign.pk)
+    tallies.add(campaign, join_count=1)
 
 
 def _check_answer(question: SurveyQuestion, answer: Any) -> None:

@@ -11,7 +11,6 @@ from django.utils import timezone
 from annotation.errors import NotAdmitted
 from annotation.models import Campaign, Worker
 from annotation.queries import showing
-from annotation.queries.sql import load, update
 from annotation.services import campaigns, leases
 from annotation.services.locking import locked_by_key
 
@@ -56,12 +55,12 @@ class Visit:
         """Write the worker's changed fields. JSON fields must be replaced, not edited in place."""
         now = vars(self.worker)
         changed = [
-            field
+            field.name
             for field in Worker._meta.concrete_fields
             if now[field.attname] != self._stored[field.attname]
         ]
         if changed:
-            update(self.worker, changed)
+            self.worker.save(update_fields=changed)
             self._stored = now.copy()
 
 
@@ -82,9 +81,9 @@ def read_token(key: str, token: str) -> tuple[int, int]:
 def visiting(key: str, token: str) -> Iterator[Visit]:
     """Run one worker's request as a transaction, and save what it changed about them."""
     worker_id, session = read_token(key, token)
-    with locked_by_key(key, for_worker=True) as campaign:
+    with locked_by_key(key) as campaign:
         bring_up_to_date(campaign)
-        worker = load(Worker, "SELECT * FROM labelhub_worker WHERE id = %s", worker_id)
+        worker = Worker.with_staged.filter(pk=worker_id).first()
         if worker is None:
             raise NotAdmitted(_BAD_TOKEN)
         visit = Visit(campaign, worker, session)

@@ -54,7 +54,12 @@ def test_practice_gives_feedback_and_stores_no_vote():
 
     feedback = voter.answer("Opinion").json()["feedback"]
 
-    assert feedback == {"correct": False, "label": "Factual", "text": "It can be checked."}
+    assert feedback == {
+        "correct": False,
+        "question": "q1",
+        "label": "Factual",
+        "text": "It can be checked.",
+    }
     assert voter.step["progress"] == {"position": 1, "total": 3}
     assert (campaign.votes.count(), Worker.objects.get().attention_results) == (0, [])
 
@@ -115,8 +120,8 @@ def test_option_order_is_balanced_fixed_and_recorded():
 
     assert orders == [["Opinion", "Factual"], ["Factual", "Opinion"]] * 2
     assert [voter.step["options"] for voter in voters] == orders
-    recorded = campaign.votes.order_by("pk").values_list("label", "labels_were_swapped")
-    assert list(recorded) == [(1, False), (1, True)] * 2
+    recorded = campaign.votes.order_by("pk").values_list("label", "shown_order")
+    assert list(recorded) == [(1, 0), (1, 1)] * 2
 
 
 def test_the_survey_can_be_skipped_but_not_answered_wrongly():
