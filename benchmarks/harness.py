@@ -11,29 +11,40 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from aggregation.simulation import simulate
+from benchmarks.distance import distant
 from benchmarks.files import make_items
 from tests.support.servers import Postgres, Redis, Site
 
 QUESTION = ["--question", "Opinion or factual?", "--labels", "Opinion,Factual"]
 
 
-def options(description: str | None, **sizes: list[int]) -> argparse.Namespace:
+def parser_for(description: str | None, **sizes: list[int]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--postgres", action="store_true", help="use PostgreSQL and Redis")
     for name, default in sizes.items():
         parser.add_argument(f"--{name}", type=int, nargs="+", default=default)
-    return parser.parse_args()
+    return parser
+
+
+def options(description: str | None, **sizes: list[int]) -> argparse.Namespace:
+    return parser_for(description, **sizes).parse_args()
 
 
 @contextmanager
-def running_site(*, postgres: bool) -> Iterator[Site]:
-    """`labelhub serve` with its defaults, and with one `labelhub worker` beside PostgreSQL."""
+def running_site(
+    *, postgres: bool, delay: float = 0, checkout: Path | None = None
+) -> Iterator[Site]:
+    """`labelhub serve` with its defaults, and with one `labelhub worker` beside PostgreSQL.
+
+    `delay` adds milliseconds to each round trip to PostgreSQL. `checkout` has other code to run.
+    """
     with ExitStack() as stack:
-        urls = {}
+        settings = {"PYTHONPATH": str(checkout.resolve())} if checkout else {}
         if postgres:
-            urls["DATABASE_URL"] = stack.enter_context(Postgres()).new_database()
-            urls["REDIS_URL"] = stack.enter_context(Redis()).url
-        site = stack.enter_context(Site(stack.enter_context(TemporaryDirectory()), **urls))
+            url = stack.enter_context(Postgres()).new_database()
+            settings["DATABASE_URL"] = stack.enter_context(distant(url, delay)) if delay else url
+            settings["REDIS_URL"] = stack.enter_context(Redis()).url
+        site = stack.enter_context(Site(stack.enter_context(TemporaryDirectory()), **settings))
         site.serve()
         if postgres:
             site.start("worker")

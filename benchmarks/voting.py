@@ -1,4 +1,7 @@
-"""Time the worker API of a running site: python -m benchmarks.voting [--postgres]"""
+"""Time the worker API of a running site: python -m benchmarks.voting [--postgres]
+
+With --delay or --beside, it instead compares the rates of votes on SQLite and on PostgreSQL.
+"""
 
 import itertools
 import re
@@ -6,16 +9,17 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urljoin
 
 import numpy as np
 
-from benchmarks.harness import QUESTION, Client, items_file, options, running_site, votes_file
+from benchmarks.harness import QUESTION, Client, items_file, parser_for, running_site, votes_file
 from tests.support.servers import Site, free_port, is_listening, wait_until
 
 WORKERS = 8
@@ -91,17 +95,38 @@ def bare_view(site: Site) -> Iterator[list[Callable[[], object]]]:
             server.terminate()
 
 
-def compare(site: Site, keys: dict[int, str]) -> None:
-    """Take turns, so that a slow spell of the machine falls on all alike."""
+def compare_sizes(site: Site, keys: dict[int, str]) -> None:
     with bare_view(site) as writes:
-        loads = {"Bare Django view": partial(load, writes)} | {
+        votes = {
             f"Votes, {items:,} items": partial(voting, site, key) for items, key in keys.items()
         }
-        pause = partial(time.sleep, SECONDS)
-        rounds = [[run(pause) for run in loads.values()] for _ in range(ROUNDS)]
+        take_turns({"Bare Django view": partial(load, writes)} | votes)
+
+
+def compare_sites(items: int, delay: float, beside: Path | None) -> None:
+    checkouts = {"": Path(__file__).parents[1]} | ({f", {beside}": beside} if beside else {})
+    databases = {"SQLite": False, f"PostgreSQL {delay:g} ms away": True}
+    with ExitStack() as sites:
+        loads = {}
+        for code, database in itertools.product(checkouts, databases):
+            site = sites.enter_context(
+                running_site(postgres=databases[database], delay=delay, checkout=checkouts[code])
+            )
+            loads[database + code] = partial(voting, site, open_campaign(site, "votes", items))
+        take_turns(loads)
+
+
+def take_turns(loads: Mapping[str, Callable[..., Rate]]) -> None:
+    """Take turns, so that a slow spell of the machine falls on all alike."""
+    pause = partial(time.sleep, SECONDS)
+    rounds = np.array([[run(pause) for run in loads.values()] for _ in range(ROUNDS)])
     for name, rates in zip(loads, np.swapaxes(rounds, 0, 1), strict=True):
         spread = f"{rates[:, 0].min():.0f} to {rates[:, 0].max():.0f}"
-        print(f"{name}: {Rate(*np.median(rates, axis=0))} (median of {ROUNDS}; {spread})")
+        share = np.median(rates[:, 0] / rounds[:, 0, 0])
+        print(
+            f"{name}: {Rate(*np.median(rates, axis=0))}"
+            f" (median of {ROUNDS}; {spread}; {share:.0%} of the first row)"
+        )
 
 
 def fill(site: Site) -> str:
@@ -151,10 +176,16 @@ def rush(site: Site, key: str, people: int = 500, window: float = 10) -> str:
 
 
 def main() -> None:
-    given = options(__doc__, items=[10_000, 100_000, 1_000_000], votes=[1_000_000])
+    parser = parser_for(__doc__, items=[10_000, 100_000, 1_000_000], votes=[1_000_000])
+    parser.add_argument("--delay", type=float, metavar="MS", help="added to PostgreSQL round trips")
+    parser.add_argument("--beside", type=Path, metavar="CHECKOUT", help="time this code too")
+    given = parser.parse_args()
+    if given.delay is not None or given.beside:
+        compare_sites(given.items[0], given.delay or 0, given.beside)
+        return
     with running_site(postgres=given.postgres) as site:
         keys = {items: open_campaign(site, f"items-{items}", items) for items in given.items}
-        compare(site, keys)
+        compare_sizes(site, keys)
         key = keys[max(keys)]
         print("200 votes wanted:", fill(site))
         print("500 arrive in 10 s:", rush(site, key))

@@ -1,11 +1,12 @@
 """The studio's part of the worker API."""
 
+from functools import partial
 from typing import Any
 
+from django.http import JsonResponse
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from annotation.api.work import WorkView
 from annotation.errors import NotAdmitted
@@ -17,7 +18,7 @@ from annotation.services import studio, visits
 class StudioView(WorkView):
     def reader(self) -> visits.Visit:
         """Find the worker without the campaign's lock, since every open studio keeps polling."""
-        worker_id, session = visits.read_token(self.kwargs["key"], self.token())
+        worker_id, session = visits.read_token(self.kwargs["key"], self.token)
         worker = Worker.with_staged.select_related("campaign").filter(pk=worker_id).first()
         if worker is None:
             raise NotAdmitted(_("You are not in this study. Open its link again."))
@@ -30,21 +31,19 @@ class Sketch(StudioView):
     class Body(serializers.Serializer[Any]):
         strokes = serializers.ListField()
 
-    def get(self, request: Request, key: str) -> Response:
-        return Response({"strokes": sketches.own_strokes(self.reader().worker)})
+    def get(self, request: Request, key: str) -> JsonResponse:
+        return JsonResponse({"strokes": sketches.own_strokes(self.reader().worker)})
 
-    def post(self, request: Request, key: str) -> Response:
-        visiting, body = self.visiting(), self.body(self.Body)
-        with visiting as visit:
-            studio.save_sketch(visit, **body)
-        return Response({})
+    def post(self, request: Request, key: str) -> JsonResponse:
+        visits.perform(key, self.token, partial(studio.save_sketch, **self.body(self.Body)))
+        return JsonResponse({})
 
 
 class Pool(StudioView):
-    def get(self, request: Request, key: str) -> Response:
+    def get(self, request: Request, key: str) -> JsonResponse:
         visit = self.reader()
         seen = sketches.seen_by(visit.campaign, visit.worker)
-        return Response(
+        return JsonResponse(
             {
                 "new": sketches.new_to(visit.campaign, visit.worker),
                 "seen": [{"sketch": pk, "version": version} for pk, version in seen],
@@ -57,7 +56,5 @@ class Peek(StudioView):
     class Body(serializers.Serializer[Any]):
         sketch = serializers.IntegerField(min_value=0, max_value=2**63 - 1)
 
-    def post(self, request: Request, key: str) -> Response:
-        visiting, body = self.visiting(), self.body(self.Body)
-        with visiting as visit:
-            return Response(studio.peek(visit, body["sketch"]))
+    def post(self, request: Request, key: str) -> JsonResponse:
+        return self.perform(partial(studio.peek, item_id=self.body(self.Body)["sketch"]))

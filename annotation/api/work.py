@@ -1,16 +1,15 @@
 """The worker API. A bearer token is all that identifies a worker, so it needs no cookies."""
 
 import functools
-from contextlib import AbstractContextManager
+from collections.abc import Callable
 from typing import Any
 
 from django.core.cache import cache
-from django.http import FileResponse
+from django.http import FileResponse, JsonResponse
 from rest_framework import serializers
 from rest_framework.exceptions import NotAuthenticated, Throttled
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from annotation import media
 from annotation.api.base import JSONView
@@ -19,6 +18,7 @@ from annotation.errors import InputError, NotFound
 from annotation.models import Worker
 from annotation.platforms import Arrival
 from annotation.services import answers, journey, replies, steps, visits
+from annotation.services.visits import Visit
 
 JOIN_WINDOW_SECONDS = 600
 
@@ -32,6 +32,7 @@ def _built(shape: type[serializers.Serializer[Any]]) -> serializers.Serializer[A
 class WorkView(JSONView):
     # Described in docs/worker-api.md, not in the owners' schema.
     schema = None
+    needs_token = True
 
     def get_authenticate_header(self, request: Request) -> str:
         return "Bearer"
@@ -39,14 +40,28 @@ class WorkView(JSONView):
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         return JSONRenderer(), JSONRenderer.media_type
 
-    def token(self) -> str:
+    def read_token(self) -> str:
         scheme, _, token = self.request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer" or not token:
             raise NotAuthenticated("Send the token from `join` as `Authorization: Bearer TOKEN`.")
         return token
 
-    def visiting(self) -> AbstractContextManager[visits.Visit]:
-        return visits.visiting(self.kwargs["key"], self.token())
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        # A missing token is reported before a wrong body.
+        self.token = self.read_token() if self.needs_token else ""
+
+    def perform(self, action: Callable[[Visit], Any]) -> JsonResponse:
+        return JsonResponse(visits.perform(self.kwargs["key"], self.token, action))
+
+    def advance(self, action: Callable[..., Any], **arguments: Any) -> JsonResponse:
+        """Reply with the step that follows an action, and with any feedback that it returns."""
+
+        def act(visit: Visit) -> dict[str, Any]:
+            feedback = action(visit, **arguments)
+            return {"next": journey.next_step(visit)} | ({"feedback": feedback} if feedback else {})
+
+        return self.perform(act)
 
     def body(self, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
         return _built(shape).run_validation(self.request.data)
@@ -57,6 +72,8 @@ class WorkView(JSONView):
 
 
 class Join(WorkView):
+    needs_token = False
+
     class Body(serializers.Serializer[Any]):
         worker = serializers.CharField(
             max_length=200, default="", allow_blank=True, allow_null=True
@@ -65,12 +82,12 @@ class Join(WorkView):
             child=serializers.CharField(max_length=4000, allow_blank=True), default=dict
         )
 
-    def post(self, request: Request, key: str) -> Response:
+    def post(self, request: Request, key: str) -> JsonResponse:
         self.limit_joins(key)
         body = self.body(self.Body)
         user = getattr(request._request, "labelhub_user", None)
         token, step = steps.join(key, Arrival(body["worker"] or "", body["params"], user))
-        return Response({"token": token, "next": step})
+        return JsonResponse({"token": token, "next": step})
 
     def perform_authentication(self, request: Request) -> None:
         # The REST framework would replace the site's signed-in user with an anonymous one.
@@ -84,9 +101,8 @@ class Join(WorkView):
 
 
 class Next(WorkView):
-    def get(self, request: Request, key: str) -> Response:
-        with self.visiting() as visit:
-            return Response({"next": journey.next_step(visit)})
+    def get(self, request: Request, key: str) -> JsonResponse:
+        return self.perform(lambda visit: {"next": journey.next_step(visit)})
 
 
 class Assignment(serializers.Serializer[Any]):
@@ -111,20 +127,20 @@ class Answer(WorkView):
     class ToAll(Timed):
         answers = serializers.DictField(child=Reply())
 
-    def post(self, request: Request, key: str) -> Response:
-        visiting = self.visiting()
+    def post(self, request: Request, key: str) -> JsonResponse:
         names_questions = isinstance(request.data, dict) and "answers" in request.data
         if names_questions and request.data.keys() & {"label", "reason"}:
             raise InputError("Send either `answers`, or `label` and `reason`, but not both.")
         body = self.body(self.ToAll if names_questions else self.ToOne)
-        with visiting as visit:
+
+        def answer(visit: Visit) -> Any:
             if names_questions:
                 given = {name: _reply(fields) for name, fields in body["answers"].items()}
             else:
                 given = replies.to_only_question(visit.campaign, _reply(body))
-            feedback = answers.answer(visit, body["assignment"], given, body["seconds"])
-            reply = {"next": journey.next_step(visit)}
-        return Response(reply | {"feedback": feedback} if feedback else reply)
+            return answers.answer(visit, body["assignment"], given, body["seconds"])
+
+        return self.advance(answer)
 
 
 def _reply(fields: dict[str, Any]) -> replies.Reply:
@@ -132,48 +148,34 @@ def _reply(fields: dict[str, Any]) -> replies.Reply:
 
 
 class Skip(WorkView):
-    def post(self, request: Request, key: str) -> Response:
-        visiting, body = self.visiting(), self.body(Assignment)
-        with visiting as visit:
-            answers.skip(visit, **body)
-            return Response({"next": journey.next_step(visit)})
+    def post(self, request: Request, key: str) -> JsonResponse:
+        return self.advance(answers.skip, **self.body(Assignment))
 
 
 class Undo(WorkView):
-    def post(self, request: Request, key: str) -> Response:
-        visiting, body = self.visiting(), self.body(Assignment)
-        with visiting as visit:
-            answers.undo(visit, **body)
-            return Response({"next": journey.next_step(visit)})
+    def post(self, request: Request, key: str) -> JsonResponse:
+        return self.advance(answers.undo, **self.body(Assignment))
 
 
 class Consent(WorkView):
     class Body(serializers.Serializer[Any]):
         agrees = serializers.BooleanField()
 
-    def post(self, request: Request, key: str) -> Response:
-        visiting, body = self.visiting(), self.body(self.Body)
-        with visiting as visit:
-            steps.give_consent(visit, **body)
-            return Response({"next": journey.next_step(visit)})
+    def post(self, request: Request, key: str) -> JsonResponse:
+        return self.advance(steps.give_consent, **self.body(self.Body))
 
 
 class Survey(WorkView):
     class Body(serializers.Serializer[Any]):
         answers = serializers.DictField()
 
-    def post(self, request: Request, key: str) -> Response:
-        visiting, body = self.visiting(), self.body(self.Body)
-        with visiting as visit:
-            steps.answer_survey(visit, **body)
-            return Response({"next": journey.next_step(visit)})
+    def post(self, request: Request, key: str) -> JsonResponse:
+        return self.advance(steps.answer_survey, **self.body(self.Body))
 
 
 class Stop(WorkView):
-    def post(self, request: Request, key: str) -> Response:
-        with self.visiting() as visit:
-            steps.stop(visit)
-            return Response({"next": journey.next_step(visit)})
+    def post(self, request: Request, key: str) -> JsonResponse:
+        return self.advance(steps.stop)
 
 
 class Image(WorkView):
@@ -182,7 +184,7 @@ class Image(WorkView):
     def get(
         self, request: Request, key: str, assignment: int, place: int | None = None
     ) -> FileResponse:
-        worker_id, _ = visits.read_token(key, self.token())
+        worker_id, _ = visits.read_token(key, self.token)
         holders = Worker.objects.filter(pk=worker_id, assignment=assignment).select_related("item")
         images = {}
         if (worker := holders.first()) and (item := worker.item):

@@ -1,18 +1,92 @@
 """Plain SQL, for leases and for bulk reads."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import datetime
+from functools import cache
+from typing import Any, TypeVar
 
 import pandas as pd
-from django.db import connection
-from django.db.models import QuerySet
+from django.db import DEFAULT_DB_ALIAS, connection
+from django.db.models import Model, QuerySet
+
+Instance = TypeVar("Instance", bound=Model)
+Rows = list[tuple[Any, ...]]
+
+# Each statement with its values filled in, and the list that its rows go to.
+_deferred: ContextVar[list[tuple[str, Rows]] | None] = ContextVar("deferred", default=None)
 
 
-def execute(statement: str, *params: Any) -> list[tuple[Any, ...]]:
+def execute(statement: str, *params: Any) -> Rows:
     """Run one statement and return its rows, if it has any."""
     with connection.cursor() as cursor:
         cursor.execute(statement, params)
         return cursor.fetchall() if cursor.description else []
+
+
+def moment(value: datetime | None) -> Any:
+    """A time as a statement's parameter."""
+    return connection.ops.adapt_datetimefield_value(value)
+
+
+@cache
+def columns(model: type[Model]) -> str:
+    return ", ".join(str(field.column) for field in model._meta.concrete_fields)
+
+
+def instance(model: type[Instance], row: Sequence[Any]) -> Instance:
+    """Build a model from its `columns`. `raw` would look up the converters anew for every vote."""
+    values = list(row)
+    for position, convert, column in _converters(model):
+        values[position] = convert(values[position], column, connection)
+    return model.from_db(DEFAULT_DB_ALIAS, (), values)
+
+
+@cache
+def _converters(model: type[Model]) -> list[tuple[int, Callable[..., Any], Any]]:
+    selected = [field.cached_col for field in model._meta.concrete_fields]
+    found = model._base_manager.all().query.get_compiler(DEFAULT_DB_ALIAS).get_converters(selected)
+    return [(n, convert, column) for n, (each, column) in found.items() for convert in each]
+
+
+def defer(statement: str, *params: Any) -> Rows:
+    """As `execute`. Within `deferring`, it runs and gets its rows just before the next query."""
+    if (waiting := _deferred.get()) is None:
+        return execute(statement, *params)
+    waiting.append((_filled_in(statement, params), []))
+    return waiting[-1][1]
+
+
+@contextmanager
+def deferring() -> Iterator[None]:
+    """Save round trips to PostgreSQL, by sending deferred statements along with the next query."""
+    before = _deferred.set([])
+    try:
+        with connection.execute_wrapper(_send_with_deferred):
+            yield
+            if _deferred.get():
+                execute("SELECT 1")
+    finally:
+        _deferred.reset(before)
+
+
+def _send_with_deferred(
+    send: Callable[..., Any], statement: str, params: Any, many: bool, context: dict[str, Any]
+) -> Any:
+    if not (waiting := _deferred.get()):
+        return send(statement, params, many, context)
+    _deferred.set([])
+    together = [*(text for text, _ in waiting), _filled_in(statement, params)]
+    sent, cursor = send("; ".join(together), None, many, context), context["cursor"].cursor
+    for _, rows in waiting:
+        rows += cursor.fetchall() if cursor.description else []
+        cursor.nextset()
+    return sent
+
+
+def _filled_in(statement: str, params: Any) -> str:
+    return connection.ops.compose_sql(statement, params)  # type: ignore[attr-defined]
 
 
 def frames(

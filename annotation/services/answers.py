@@ -1,17 +1,14 @@
 """Ending an assignment with answers or a skip, and taking answers back."""
 
-from functools import partial
-
-from django.db import transaction
 from django.utils import timezone
 
 from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Check, Question, Vote
 from annotation.queries import showing
-from annotation.services import campaigns, checks, journey, leases
+from annotation.services import checks, journey, leases, voting
+from annotation.services.locking import need_whole_campaign
 from annotation.services.replies import Replies, check_complete, check_labels, stored_code
 from annotation.services.visits import Visit
-from annotation.signals import vote_stored
 
 _NOT_YOURS = "This question is not open for you. It may have been answered or withdrawn."
 
@@ -54,11 +51,10 @@ def skip(visit: Visit, assignment: int) -> None:
         _end_assignment(visit, may_undo=False)
         return
     worker.skips.create(item_id=worker.item_id, assignment=assignment)
-    leases.count_skip(worker)
+    leases.settle(worker, "skip_count")
     _end_assignment(visit, may_undo=False)
     journey.estimate_quota(visit)
-    visit.save()
-    campaigns.close_if_full(campaign)
+    visit.has_settled_item = True
 
 
 def undo(visit: Visit, assignment: int) -> None:
@@ -70,16 +66,17 @@ def undo(visit: Visit, assignment: int) -> None:
         return  # Already taken back: this is a retry.
     if assignment != worker.last_assignment or not journey.can_undo(visit):
         raise Conflict("This answer cannot be taken back.")
+    # This changes two items, and may free a slot.
+    need_whole_campaign()
     visit.clear()
     worker.last_assignment = worker.last_session = None
     if votes:
-        leases.uncount_votes(worker, votes)
+        voting.remove(worker, votes)
         # A vote held its slot all along. An abstention gave it up.
-        if not leases.take(campaign, worker, votes[0].item_id, force=leases.has_label(votes)):
+        if not leases.take(campaign, worker, votes[0].item_id, force=voting.has_label(votes)):
             raise Conflict("Others have since completed that item.")
         worker.item_version, worker.has_stopped = votes[0].item_version, False
         worker.sides_are_swapped = votes[0].sides_were_swapped
-        worker.votes.filter(assignment=assignment).delete()
     else:
         checks.forget(worker, check_id)
     visit.show(check_id=check_id)
@@ -89,7 +86,7 @@ def _vote(visit: Visit, replies: Replies, seconds: float | None) -> None:
     campaign, worker = visit.campaign, visit.worker
     asked = showing.questions_about(campaign, is_pair=worker.sides_are_swapped is not None)
     check_complete(asked, replies)
-    if leases.has_voted_on_item(worker):
+    if visit.item_is_answered:
         raise Conflict("An imported vote of yours already covers this item.")
     if not leases.keep(campaign, worker):
         raise Conflict("Others completed this item while you were away.")
@@ -115,13 +112,9 @@ def _vote(visit: Visit, replies: Replies, seconds: float | None) -> None:
         )
         for question in asked
     ]
-    for vote in Vote.with_staged.bulk_create(votes):
-        transaction.on_commit(partial(vote_stored.send_robust, Vote, vote=vote))
-    item_is_taken = leases.count_votes(worker, votes)
+    voting.store(worker, votes)
+    visit.has_settled_item = True
     _end_assignment(visit, may_undo=True)
-    if item_is_taken:
-        visit.save()
-        campaigns.close_if_full(campaign)
 
 
 def _shown_order(visit: Visit, question: Question) -> int:

@@ -4,6 +4,7 @@ from typing import Any
 
 from annotation.models import Campaign, Check, Worker
 from annotation.services import curation
+from annotation.services.locking import need_whole_campaign
 from annotation.services.replies import Replies
 from annotation.services.visits import Visit
 
@@ -32,6 +33,7 @@ def grade(visit: Visit, check: Check, replies: Replies) -> None:
     _record(visit, kind=kind, question=question, label=label, passed=label == check["label"])
     failures = worker.attention_results.count(False)
     if campaign.failures_to_exit and failures >= campaign.failures_to_exit:
+        need_whole_campaign()
         worker.outcome = Worker.Outcome.FAILED_CHECKS
         curation.exclude_for_failed_checks(campaign, worker, failures)
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 from annotation.models import Campaign, Check, Item, Worker
 from annotation.platforms import PLATFORMS
 from annotation.queries import showing
-from annotation.services import leases
+from annotation.services import campaigns, leases
 from annotation.services.checks import SKIPPED
 from annotation.services.visits import Visit
 
@@ -21,19 +21,14 @@ WIDEST_CHECK_GAP = 20
 
 def next_step(visit: Visit) -> Step:
     """Return the worker's next step, leasing an item if that is what comes next."""
-    campaign, worker = visit.campaign, visit.worker
-    if has_left(visit) or campaign.state == Campaign.State.CLOSED:
-        return _finish(visit)
-    if campaign.state != Campaign.State.OPEN:
-        if worker.has_stopped:
+    step = _step(visit)
+    # Someone who was given another item has shown that the campaign is not full.
+    if visit.has_settled_item and visit.worker.item_id is None:
+        visit.save()
+        campaigns.close_if_full(visit.campaign)
+        if visit.campaign.state == Campaign.State.CLOSED:
             return _finish(visit)
-        return {"state": "wait", "reason": "paused", "can_undo": False}
-    step = _before_items(visit) or _among_items(visit) or _after_items(visit)
-    if step is None:
-        return _finish(visit)
-    # Someone unpaid who had run out of items may carry on when there are more.
-    worker.outcome, worker.finished_at = "", None
-    return step | {"can_undo": can_undo(visit)}
+    return step
 
 
 def has_left(visit: Visit) -> bool:
@@ -61,6 +56,22 @@ def estimate_quota(visit: Visit) -> None:
     worker.quota = min(expected, campaign.items_per_worker or expected)
 
 
+def _step(visit: Visit) -> Step:
+    campaign, worker = visit.campaign, visit.worker
+    if has_left(visit) or campaign.state == Campaign.State.CLOSED:
+        return _finish(visit)
+    if campaign.state != Campaign.State.OPEN:
+        if worker.has_stopped:
+            return _finish(visit)
+        return {"state": "wait", "reason": "paused", "can_undo": False}
+    step = _before_items(visit) or _among_items(visit) or _after_items(visit)
+    if step is None:
+        return _finish(visit)
+    # Someone unpaid who had run out of items may carry on when there are more.
+    worker.outcome, worker.finished_at = "", None
+    return step | {"can_undo": can_undo(visit)}
+
+
 def _before_items(visit: Visit) -> Step | None:
     campaign, worker = visit.campaign, visit.worker
     if campaign.consent and worker.consented_at is None:
@@ -86,26 +97,39 @@ def _among_items(visit: Visit) -> Step | None:
         if campaign.is_studio:
             asking = showing.asking(campaign.asked, worker.turn)
             return {"state": "studio", "prompt": campaign.studio_prompt} | asking
-        if not leases.has_voted_on_item(worker) and leases.keep(campaign, worker):
-            return _ask_item(visit)
+        if (item := _item_in_hand(visit)) and leases.keep(campaign, worker):
+            return _ask_item(visit, item)
         if checks and _check_is_due(visit, unanswered=len(checks)):
             return _ask_check(visit, checks[0])
         visit.clear()
         if campaign.items_per_worker is None or worker.answered < campaign.items_per_worker:
-            item_id = leases.pick(campaign, worker)
-            if item_id is not None:
-                if worker.answered >= worker.quota:
-                    estimate_quota(visit)
-                worker.quota = min(worker.quota, campaign.items_per_worker or worker.quota)
-                leases.take(campaign, worker, item_id)
-                visit.show()
-                return _ask_item(visit)
+            if item := _take_next(visit):
+                return _ask_item(visit, item)
             if leases.might_come_back(campaign, worker):
                 return {"state": "wait", "reason": "leased"}
     if checks and worker.answered:
         worker.quota = worker.answered
         return _ask_check(visit, checks[0])
     return None
+
+
+def _item_in_hand(visit: Visit) -> Item | None:
+    """Return the item that the worker was given, unless an import has left nothing to ask of it."""
+    worker = visit.worker
+    if worker.item_id is None or worker.votes(manager="with_staged").filter(item=worker.item_id):
+        return None
+    item = Item.with_staged.get(pk=worker.item_id)
+    return item if showing.questions_about(visit.campaign, is_pair=item.kind == "pair") else None
+
+
+def _take_next(visit: Visit) -> Item | None:
+    campaign, worker = visit.campaign, visit.worker
+    if worker.answered >= worker.quota:
+        estimate_quota(visit)
+    if item := leases.take_next(campaign, worker):
+        visit.show()
+    worker.quota = min(worker.quota, campaign.items_per_worker or worker.quota)
+    return item
 
 
 def _after_items(visit: Visit) -> Step | None:
@@ -150,9 +174,8 @@ def _check_is_due(visit: Visit, unanswered: int) -> bool:
     return worker.answered >= max(1, span * (gaps - unanswered) // gaps)
 
 
-def _ask_item(visit: Visit) -> Step:
+def _ask_item(visit: Visit, item: Item) -> Step:
     campaign, worker = visit.campaign, visit.worker
-    item = Item.with_staged.get(pk=worker.item_id)
     if item.kind != "pair":
         worker.sides_are_swapped = None
     elif worker.sides_are_swapped is None:

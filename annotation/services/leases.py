@@ -1,4 +1,4 @@
-"""Handing out items. Everything here runs under the campaign's lock.
+"""Handing out items, under the campaign's lock.
 
 A lease is a slot on an item, held by a worker until they answer or `lease_ends_at` passes.
 These statements run on every vote, so they are plain SQL.
@@ -6,31 +6,57 @@ These statements run on every vote, so they are plain SQL.
 
 from datetime import timedelta
 
-from django.db import connection
 from django.utils import timezone
 
-from annotation.models import AnswerCount, Campaign, Vote, Worker
-from annotation.models.checksum import vote_checksum
+from annotation.models import Campaign, Item, Worker
 from annotation.models.item import new_shuffle_key
-from annotation.queries.sql import execute
+from annotation.queries.sql import columns, defer, execute, instance, moment
+from annotation.services.locking import need_whole_campaign, row_lock
 
 # Counting further than this would make joining a large campaign slow.
 _MOST_COUNTED = 1000
 
+_LEAST_CLAIMED = "ORDER BY claimed, shuffle_key LIMIT 1"
 
-def pick(campaign: Campaign, worker: Worker) -> int | None:
-    """Choose one of the least-claimed items that the worker has not seen."""
-    wanted = _wanted(campaign, worker)
-    first = execute(f"SELECT id, claimed {wanted} ORDER BY claimed, shuffle_key LIMIT 1")
-    if not first:
-        return None
+# The fields of a worker that change from one item to the next.
+_TIMES = ("shown_at", "lease_ends_at", "last_answer_at")
+_VALUES = (
+    *("assignment", "item_id", "sides_are_swapped"),
+    *("last_assignment", "last_session", "vote_count", "abstentions"),
+)
+WORKER_FIELDS = frozenset(_TIMES + _VALUES)
+
+
+def take_next(campaign: Campaign, worker: Worker) -> Item | None:
+    """Lease one of the least-claimed items that the worker has not seen, and nobody has locked."""
+    wanted, lock = _wanted(campaign, worker), row_lock(skip_locked=True)
     # From a random point: a shared order leaves groups of workers who never overlap.
-    onward = execute(
-        f"SELECT id {wanted} AND claimed = %s AND shuffle_key >= %s ORDER BY shuffle_key LIMIT 1",
-        first[0][1],
+    onward = (
+        f"SELECT id {wanted} AND claimed = (SELECT claimed {wanted} {_LEAST_CLAIMED})"
+        f" AND shuffle_key >= %s ORDER BY shuffle_key LIMIT 1 {lock}"
+    )
+    first = f"SELECT id {wanted} {_LEAST_CLAIMED} {lock}"
+    taken = execute(
+        f"UPDATE labelhub_item SET leases = leases + 1 WHERE id = COALESCE(({onward}), ({first}))"
+        f" RETURNING {columns(Item)}",
         new_shuffle_key(),
     )
-    return (onward or first)[0][0]
+    if not taken:
+        return None
+    item = instance(Item, taken[0])
+    worker.item_id = item.pk
+    _extend(campaign, worker)
+    return item
+
+
+def save(worker: Worker) -> None:
+    """Write the worker's `WORKER_FIELDS`."""
+    execute(
+        f"UPDATE labelhub_worker SET {' = %s, '.join(_TIMES + _VALUES)} = %s WHERE id = %s",
+        *(moment(getattr(worker, name)) for name in _TIMES),
+        *(getattr(worker, name) for name in _VALUES),
+        worker.pk,
+    )
 
 
 def take(campaign: Campaign, worker: Worker, item_id: int, *, force: bool = False) -> bool:
@@ -52,9 +78,29 @@ def keep(campaign: Campaign, worker: Worker) -> bool:
     if worker.item_id is None:
         return False
     if worker.lease_ends_at is None:
+        # `is_full` relies on every slot being leased in one request and filled in a later one.
+        need_whole_campaign()
         return take(campaign, worker, worker.item_id)
     _extend(campaign, worker)
     return True
+
+
+def settle(worker: Worker, tally: str) -> None:
+    """End the worker's lease, and count its outcome under `tally` for the item and the worker."""
+    if worker.lease_ends_at is None:
+        need_whole_campaign()
+    defer(
+        f"UPDATE labelhub_item SET leases = leases - %s, {tally} = {tally} + 1 WHERE id = %s",
+        int(worker.lease_ends_at is not None),
+        worker.item_id,
+    )
+    setattr(worker, tally, getattr(worker, tally) + 1)
+    worker.item_id = worker.lease_ends_at = None
+
+
+def unsettle(worker: Worker, item_id: int, tally: str) -> None:
+    execute(f"UPDATE labelhub_item SET {tally} = {tally} - 1 WHERE id = %s", item_id)
+    setattr(worker, tally, getattr(worker, tally) - 1)
 
 
 def release(worker: Worker) -> None:
@@ -64,69 +110,11 @@ def release(worker: Worker) -> None:
 
 
 def release_overdue(campaign: Campaign) -> None:
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
-    _end_leases("lease_ends_at < %s", campaign.pk, now)
+    _end_leases("lease_ends_at < %s", campaign.pk, moment(timezone.now()))
 
 
 def release_all(campaign: Campaign) -> None:
     _end_leases("lease_ends_at IS NOT NULL", campaign.pk)
-
-
-def has_voted_on_item(worker: Worker) -> bool:
-    """Whether an import has answered the item in front of the worker, in their name."""
-    return Vote.with_staged.filter(worker=worker, item=worker.item_id).exists()
-
-
-def has_label(votes: list[Vote]) -> bool:
-    return any(vote.label is not None for vote in votes)
-
-
-def count_votes(worker: Worker, votes: list[Vote]) -> bool:
-    """Turn the worker's lease into votes. Return whether the item then has no free slot."""
-    _count_answers(votes, 1)
-    return _settle(worker, _tally_of(votes))
-
-
-def count_skip(worker: Worker) -> None:
-    _settle(worker, "skip_count")
-
-
-def uncount_votes(worker: Worker, votes: list[Vote]) -> None:
-    tally = _tally_of(votes)
-    execute(f"UPDATE labelhub_item SET {tally} = {tally} - 1 WHERE id = %s", votes[0].item_id)
-    setattr(worker, tally, getattr(worker, tally) - 1)
-    _count_answers(votes, -1)
-
-
-def _tally_of(votes: list[Vote]) -> str:
-    return "vote_count" if has_label(votes) else "abstentions"
-
-
-def _settle(worker: Worker, tally: str) -> bool:
-    [(is_taken,)] = execute(
-        f"UPDATE labelhub_item SET leases = leases - %s, {tally} = {tally} + 1"
-        " WHERE id = %s RETURNING claimed >= target",
-        int(worker.lease_ends_at is not None),
-        worker.item_id,
-    )
-    setattr(worker, tally, getattr(worker, tally) + 1)
-    worker.item_id = worker.lease_ends_at = None
-    return bool(is_taken)
-
-
-def _count_answers(votes: list[Vote], change: int) -> None:
-    for vote in votes:
-        execute(
-            "INSERT INTO labelhub_answercount (question_id, worker_id, label, count, checksum)"
-            " VALUES (%s, %s, %s, %s, %s) ON CONFLICT (worker_id, question_id, label) DO UPDATE SET"
-            " count = labelhub_answercount.count + excluded.count,"
-            " checksum = labelhub_answercount.checksum + excluded.checksum",
-            vote.question_id,
-            vote.worker_id,
-            AnswerCount.ABSTENTION if vote.label is None else vote.label,
-            change,
-            change * vote_checksum(vote.item_id, vote.worker_id, vote.label),
-        )
 
 
 def count_free(campaign: Campaign, worker: Worker) -> int:
@@ -135,17 +123,30 @@ def count_free(campaign: Campaign, worker: Worker) -> int:
         f"SELECT COUNT(*) FROM (SELECT 1 {_wanted(campaign, worker)}"
         f" ORDER BY claimed, shuffle_key LIMIT {_MOST_COUNTED}) free"
     )
-    return count if count < _MOST_COUNTED else max(count, campaign.item_count - worker.answered - 1)
+    unseen = campaign.item_count - worker.answered - worker.skip_count - 1
+    return count if count < _MOST_COUNTED else max(count, unseen)
 
 
 def might_come_back(campaign: Campaign, worker: Worker) -> bool:
     """Whether an item that the worker has not seen is short of votes but leased to others."""
-    return _any_leased_and_short(campaign, f"AND {_unseen(worker)}")
+    # One statement, so that a slot which changes hands meanwhile is seen as one or the other.
+    [(free, leased)] = execute(
+        f"SELECT (SELECT id {_wanted(campaign, worker)} {_LEAST_CLAIMED}),"
+        f" (SELECT item.id {_leased_and_short(campaign)} AND {_unseen(worker)} LIMIT 1)"
+    )
+    if free:
+        # `take_next` passed over it, since another request had it locked.
+        need_whole_campaign()
+    return bool(leased)
 
 
 def is_full(campaign: Campaign) -> bool:
-    has_free_slot = execute(f"SELECT 1 {_free(campaign)} ORDER BY claimed, shuffle_key LIMIT 1")
-    if has_free_slot or _any_leased_and_short(campaign):
+    # Whoever leases a free slot asks this again when they have answered.
+    if execute(f"SELECT 1 {_free(campaign)} {_LEAST_CLAIMED}"):
+        return False
+    # Side by side, the last two votes would each see the other's lease, and neither would close.
+    need_whole_campaign()
+    if execute(f"SELECT 1 {_leased_and_short(campaign)} LIMIT 1"):
         return False
     # An import gives its new items their targets last of all.
     return not campaign.imports.filter(is_published=True, finished_at=None).exists()
@@ -176,15 +177,11 @@ def _unseen(worker: Worker) -> str:
     )
 
 
-def _any_leased_and_short(campaign: Campaign, condition: str = "", *params: int) -> bool:
-    return bool(
-        execute(
-            "SELECT 1 FROM labelhub_worker holder JOIN labelhub_item item ON item.id = item_id"
-            " WHERE holder.campaign_id = %s AND lease_ends_at IS NOT NULL"
-            f" AND claimed - leases < target {condition} LIMIT 1",
-            campaign.pk,
-            *params,
-        )
+def _leased_and_short(campaign: Campaign) -> str:
+    return (
+        "FROM labelhub_worker holder JOIN labelhub_item item ON item.id = item_id"
+        f" WHERE holder.campaign_id = {campaign.pk:d} AND lease_ends_at IS NOT NULL"
+        " AND claimed - leases < target"
     )
 
 
@@ -193,6 +190,7 @@ def _extend(campaign: Campaign, worker: Worker) -> None:
 
 
 def _end_leases(condition: str, *params: object) -> None:
+    need_whole_campaign()
     # The worker keeps the item on screen, and can still answer it if nobody takes the slot.
     ended = execute(
         "UPDATE labelhub_worker SET lease_ends_at = NULL"
@@ -204,4 +202,4 @@ def _end_leases(condition: str, *params: object) -> None:
 
 
 def _free_slot(item_id: int | None) -> None:
-    execute("UPDATE labelhub_item SET leases = leases - 1 WHERE id = %s", item_id)
+    defer("UPDATE labelhub_item SET leases = leases - 1 WHERE id = %s", item_id)

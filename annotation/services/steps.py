@@ -1,7 +1,9 @@
 """A worker's steps other than answering: joining, consent, the survey and stopping."""
 
+from functools import partial
 from typing import Any
 
+from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -9,8 +11,8 @@ from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Campaign, SurveyQuestion, Worker
 from annotation.platforms import PLATFORMS, Arrival, Identity
 from annotation.queries.access import campaign_with_key
-from annotation.services import journey, runs, tallies, visits
-from annotation.services.locking import locked_by_key
+from annotation.services import journey, runs, visits
+from annotation.services.locking import NO_CAMPAIGN, beside_other_workers
 from annotation.services.visits import Visit
 
 LONGEST_SURVEY_ANSWER = 5000
@@ -20,19 +22,12 @@ def join(key: str, arrival: Arrival) -> tuple[str, journey.Step]:
     """Let someone in, or back in, and return their token and first step."""
     campaign = campaign_with_key(key)
     if campaign is None:
-        raise NotFound("There is no such campaign.")
+        raise NotFound(NO_CAMPAIGN)
     if campaign.state == Campaign.State.DRAFT:
         raise Conflict(_("This study has not opened yet."))
     # Before the lock: checking a signed entry may call the platform.
     identity = PLATFORMS[campaign.platform].admit(campaign, arrival)
-    with locked_by_key(key) as campaign:
-        visits.bring_up_to_date(campaign)
-        visit = Visit(campaign, _find_or_add(campaign, identity), visits.new_session())
-        if visit.worker.joined_at is None:
-            _welcome(visit, identity)
-        step = journey.next_step(visit)
-        visit.save()
-    return visit.token, step
+    return beside_other_workers(key, partial(_enter, key, identity))
 
 
 def give_consent(visit: Visit, *, agrees: bool) -> None:
@@ -73,21 +68,28 @@ def stop(visit: Visit) -> None:
         visit.worker.has_stopped = True
 
 
-def _find_or_add(campaign: Campaign, identity: Identity) -> Worker:
-    named = Worker.with_staged.filter(campaign=campaign, outside_id=identity.outside_id)
-    # The index leaves out anonymous workers, and so must a query that is to use it.
-    worker = named.exclude(outside_id="").first() if identity.outside_id else None
-    return worker or Worker.with_staged.create(campaign=campaign, outside_id=identity.outside_id)
+def _enter(key: str, identity: Identity) -> tuple[str, journey.Step]:
+    # Arrivals queue on the campaign's row, so each gets a turn of their own and is added once.
+    arrivals = Campaign.objects.filter(key=key)
+    turn = arrivals.select_for_update(no_key=True).values_list("join_count", flat=True).first()
+    campaign, worker = visits.read(key, partial(_find, key, identity.outside_id))
+    worker = worker or Worker.with_staged.create(campaign=campaign, outside_id=identity.outside_id)
+    visit = Visit(campaign, worker, visits.new_session())
+    if worker.joined_at is None:
+        worker.source, worker.platform_data = campaign.platform, identity.data
+        worker.joined_at, worker.turn = timezone.now(), turn or 0
+        # They may have been named by an import that is still under way, and could yet be undone.
+        worker.batch = 0
+        arrivals.update(join_count=F("join_count") + 1)
+    step = journey.next_step(visit)
+    visit.save()
+    return visit.token, step
 
 
-def _welcome(visit: Visit, identity: Identity) -> None:
-    campaign, worker = visit.campaign, visit.worker
-    worker.source, worker.platform_data = campaign.platform, identity.data
-    worker.joined_at = timezone.now()
-    worker.turn = campaign.join_count
-    # They may have been named by an import that is still under way, and could yet be undone.
-    worker.batch = 0
-    tallies.add(campaign, join_count=1)
+def _find(key: str, outside_id: str) -> Worker | None:
+    # An empty id names nobody. The index has that condition too.
+    named = Worker.with_staged.filter(campaign__key=key, outside_id=outside_id)
+    return named.exclude(outside_id="").select_for_update(no_key=True, of=["self"]).first()
 
 
 def _check_answer(question: SurveyQuestion, answer: Any) -> None:

@@ -9,7 +9,7 @@ from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Campaign, Item, SketchVersion, Worker
 from annotation.queries import sketches
 from annotation.services import journey, leases, removal, runs, tallies
-from annotation.services.locking import locked
+from annotation.services.locking import locked, need_whole_campaign
 from annotation.services.visits import Visit
 
 PAPER = "#ffffff"
@@ -38,6 +38,7 @@ def save_sketch(visit: Visit, strokes: Any) -> None:
     item = Item.objects.filter(author=worker).first()
     if item is None:
         if cleaned:
+            need_whole_campaign()
             campaign.items.create(
                 task=f"sketch-{worker.pseudonym}",
                 author=worker,
@@ -58,6 +59,8 @@ def peek(visit: Visit, item_id: int) -> dict[str, Any]:
     campaign, worker = visit.campaign, visit.worker
     check_is_inside(visit)
     if not asked_about(worker):
+        if worker.item_id:
+            need_whole_campaign()
         visit.clear()
         item = sketches.open_to(campaign, worker).filter(pk=item_id).first()
         if item is None:

@@ -13,11 +13,14 @@ from tests.support.servers import PATIENCE_SECONDS, call, wait_until
 
 
 class Crowd:
-    """Votes in the background from `with` until the work is done or the block ends."""
+    """Votes in the background from `with` until the work is done or the block ends.
 
-    def __init__(self, urls, key, workers):
+    `restless` is the share of items that are skipped, and that of answers that are taken back.
+    """
+
+    def __init__(self, urls, key, workers, restless=0):
         self.bases = [f"{url}/api/v1/work/{key}/" for url in urls]
-        self.workers = workers
+        self.workers, self.restless = workers, restless
         self.acknowledged, self.statuses = [], Counter()
         self._leaving = threading.Event()
 
@@ -40,21 +43,32 @@ class Crowd:
 
     def _work(self, number):
         name, base = f"worker{number}", self.bases[number % len(self.bases)]
-        labels = random.Random(number)
+        chance = random.Random(number)
         _, reply = self._call(base + "join/", {"worker": name})
         token, step = reply["token"], reply["next"]
         while step["state"] != "done" and not self._leaving.is_set():
             status = None
             if step["state"] == "item":
-                answer = {"assignment": step["assignment"], "label": labels.choice(["Yes", "No"])}
-                status, reply = self._call(base + "answer/", answer, token)
-            if status == 200:
-                task = step["item"]["text"].replace("Text ", "t")
-                self.acknowledged.append((task, name, answer["label"]))
-            else:
+                status, reply = self._respond(base, token, name, step, chance)
+            if status != 200:
                 time.sleep(0.05)
                 _, reply = self._call(base + "next/", None, token)
             step = reply["next"]
+
+    def _respond(self, base, token, name, step, chance):
+        shown = {"assignment": step["assignment"]}
+        if chance.random() < self.restless:
+            return self._call(base + "skip/", shown, token)
+        label = chance.choice(["Yes", "No"])
+        answers = {question["name"]: {"label": label} for question in step["questions"]}
+        status, reply = self._call(base + "answer/", shown | {"answers": answers}, token)
+        if status == 200:
+            if chance.random() < self.restless:
+                undone = self._call(base + "undo/", shown, token)
+                if undone[0] == 200:
+                    return undone
+            self.acknowledged.append((step["item"]["text"].replace("Text ", "t"), name, label))
+        return status, reply
 
     def _call(self, url, body, token=None):
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -70,8 +84,10 @@ class Crowd:
         raise TimeoutError(url)
 
 
-def stored_votes(site, slug):
-    exported = site.run("campaign", "export", slug, "--what", "votes", "--identify").stdout
+def stored_votes(site, slug, *options):
+    exported = site.run(
+        "campaign", "export", slug, "--what", "votes", "--identify", *options
+    ).stdout
     rows = csv.DictReader(io.StringIO(exported))
     return sorted((row["task"], row["worker"], row["label"]) for row in rows)
 

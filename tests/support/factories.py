@@ -95,6 +95,19 @@ class Voter:
     def answer(self, label="Factual", **body):
         return self.post("answer", **{"assignment": self.step["assignment"], "label": label} | body)
 
+    def answer_each(self, **answers):
+        """Answer questions by name, each with a label or with a label and a reason."""
+        fields = {
+            name: dict(zip(("label", "reason"), given, strict=True))
+            if isinstance(given, tuple)
+            else {"label": given}
+            for name, given in answers.items()
+        }
+        return self.post("answer", assignment=self.step["assignment"], answers=fields)
+
+    def skip(self):
+        return self.post("skip", assignment=self.step["assignment"])
+
     def answer_all(self, label="Factual"):
         while self.step["state"] == "item":
             assert self.answer(label).status_code == 200

@@ -211,8 +211,9 @@ def test_a_failing_signal_receiver_costs_no_vote(django_capture_on_commit_callba
 @pytest.mark.parametrize("items", [5, 3000])
 def test_a_vote_takes_the_same_few_queries_in_any_campaign(items, django_assert_num_queries):
     voter = Voter(opened(items))
-    # Two of these are the test's own savepoint.
-    with django_assert_num_queries(12 if connection.vendor == "sqlite" else 13):
+    voter.answer()
+    # Two of these are the test's own savepoint, which stands for BEGIN and COMMIT.
+    with django_assert_num_queries(9 if connection.vendor == "sqlite" else 5):
         voter.answer()
 
 
@@ -233,8 +234,10 @@ def effort(action):
     return execute(read)[0][0] - before
 
 
-def test_a_vote_reads_few_items_in_a_campaign_that_the_statistics_have_not_seen():
-    opened(3000, slug="earlier")
+@pytest.mark.parametrize("earlier", [[], [3000], [2] * 30], ids=["none", "large", "many small"])
+def test_a_vote_reads_few_items_in_a_campaign_that_the_statistics_have_not_seen(earlier):
+    for items in earlier:
+        opened(items)
     execute("ANALYZE labelhub_item")
     assert 0 < effort(Voter(opened(3000)).answer) < 300
 

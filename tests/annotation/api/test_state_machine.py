@@ -15,16 +15,26 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from annotation.models import AnswerCount, Skip
 from annotation.services import campaigns, removal
-from tests.support.factories import Voter, opened
+from tests.support.factories import Voter, draft, import_rows
 
 someone = st.integers(0, 5)
+TONES, SIDES = ["Calm", "Tense", "Angry"], ["First", "Same", "Second"]
+QUESTIONS = [
+    {"name": "tone", "wording": "Which tone?", "labels": TONES},
+    {"name": "better", "wording": "Which is better?", "labels": SIDES, "compares_pair": True},
+]
 
 
 class Study(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.campaign = opened(items=3, votes_per_item=2)
+        self.campaign = draft(0, questions=QUESTIONS, votes_per_item=2, content_warning="Rude")
+        pairs = [{"task": task, "text_a": "A", "text_b": "B"} for task in "xyz"]
+        import_rows(self.campaign, "items", pairs)
+        campaigns.open(self.campaign)
+        self.skipped = set()
         self.voters, self.last_answers, self.acknowledged = [], {}, {}
         self.highest_target = 2
         self.join()
@@ -44,25 +54,38 @@ class Study(RuleBasedStateMachine):
     def join(self):
         self.voters.append(Voter(self.campaign))
 
-    @rule(number=someone, label=st.sampled_from(["Opinion", "Factual", None]))
-    def answer(self, number, label):
+    @rule(
+        number=someone, tone=st.sampled_from([*TONES, None]), side=st.sampled_from([*SIDES, None])
+    )
+    def answer(self, number, tone, side):
         voter = self.voter(number)
         if voter.step["state"] != "item":
             voter.next()
             return
-        assignment, was_closed = voter.step["assignment"], self.is_closed()
-        status = voter.answer(label).status_code
+        step, was_closed = voter.step, self.is_closed()
+        assert voter.answer_each(tone=tone).status_code in (400, 409)
+        status = voter.answer_each(tone=tone, better=side).status_code
         assert status in ([409] if was_closed else [200, 409])
         if status == 200:
-            self.acknowledged[assignment] = label
-            self.last_answers[voter] = assignment, label
+            own_order = SIDES if step["item"]["pair"][0]["text"] == "A" else SIDES[::-1]
+            meant = side and own_order[SIDES.index(side)]
+            self.acknowledged[step["assignment"]] = [tone, meant]
+            sent = {"tone": {"label": tone}, "better": {"label": side}}
+            self.last_answers[voter] = step["assignment"], sent
         else:
             voter.next()
 
     @rule(number=someone)
+    def skip(self, number):
+        voter = self.voter(number)
+        if (assignment := voter.step.get("assignment")) and voter.skip().status_code == 200:
+            self.skipped.add(assignment)
+            assert voter.post("skip", assignment=assignment).status_code == 200
+
+    @rule(number=someone)
     def send_again(self, number):
         if last := self.last_answers.get(voter := self.voter(number)):
-            status = voter.post("answer", assignment=last[0], label=last[1]).status_code
+            status = voter.post("answer", assignment=last[0], answers=last[1]).status_code
             assert status == (200 if last[0] in self.acknowledged else 409)
 
     @rule(number=someone)
@@ -89,9 +112,11 @@ class Study(RuleBasedStateMachine):
 
     @invariant()
     def votes_are_exactly_those_acknowledged(self):
-        votes = list(self.campaign.votes.all())
-        stored = {vote.assignment: self.campaign.label_of(vote.label) for vote in votes}
-        assert (stored, len(votes)) == (self.acknowledged, len(self.acknowledged))
+        stored = {}
+        for vote in self.campaign.votes.order_by("question__position"):
+            stored.setdefault(vote.assignment, []).append(vote.question.label_of(vote.label))
+        assert stored == self.acknowledged
+        assert sorted(Skip.objects.values_list("assignment", flat=True)) == sorted(self.skipped)
 
     @invariant()
     def tallies_match_the_votes_and_leases(self):
@@ -99,19 +124,24 @@ class Study(RuleBasedStateMachine):
         leases = Counter(worker.item_id for worker in workers if worker.lease_ends_at)
         for item in self.campaign.items.all():
             assert (item.leases, item.target) == (leases[item.pk], self.campaign.votes_per_item)
-            assert item.first_votes + item.second_votes + item.leases <= self.highest_target
-            assert tally(item) == count(vote for vote in votes if vote.item_id == item.pk)
+            assert item.vote_count + item.leases <= self.highest_target
+            check_tallies(item, [vote for vote in votes if vote.item_id == item.pk])
         for worker in workers:
-            assert tally(worker) == count(vote for vote in votes if vote.worker_id == worker.pk)
+            check_tallies(worker, [vote for vote in votes if vote.worker_id == worker.pk])
+        counted = AnswerCount.objects.exclude(count=0)
+        assert {
+            (row.worker_id, row.question_id, row.label): row.count for row in counted
+        } == Counter(
+            (vote.worker_id, vote.question_id, -1 if vote.label is None else vote.label)
+            for vote in votes
+        )
 
 
-def tally(row):
-    return row.first_votes, row.second_votes, row.abstentions
-
-
-def count(votes):
-    labels = Counter(vote.label for vote in votes)
-    return labels[0], labels[1], labels[None]
+def check_tallies(row, votes):
+    labelled = {vote.assignment for vote in votes if vote.label is not None}
+    unlabelled = {vote.assignment for vote in votes} - labelled
+    assert (row.vote_count, row.abstentions) == (len(labelled), len(unlabelled))
+    assert row.skip_count == row.skips.count()
 
 
 @pytest.mark.django_db

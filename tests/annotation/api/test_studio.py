@@ -129,7 +129,10 @@ def test_hiding_ends_open_questions_and_leaves_the_votes_out_until_undone(campai
     assignment = viewer.peek(item.pk).json()["assignment"]
     studio.set_hidden(item, True)
     assert viewer.post("answer", assignment=assignment, label="Yes").status_code == 409
-    assert (len(votes.vote_table(campaign.asked[0])), campaign.items.get(pk=item.pk).leases) == (0, 0)
+    assert (len(votes.vote_table(campaign.asked[0])), campaign.items.get(pk=item.pk).leases) == (
+        0,
+        0,
+    )
     studio.set_hidden(item, False)
     assert len(votes.vote_table(campaign.asked[0])) == 1
 
