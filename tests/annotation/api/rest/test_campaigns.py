@@ -1,6 +1,6 @@
 import pytest
 
-from annotation.api.rest.campaigns import Settings
+from annotation.api.rest.settings import Settings
 from annotation.models import Campaign
 from tests.support import factories
 
@@ -44,9 +44,7 @@ def test_every_setting_of_the_model_can_be_changed():
     editable = {field.name for field in Campaign._meta.fields if field.editable}
     kept_by_services = {"id", "owner", "state", "closed_at", "is_simulated"}
     assert editable - kept_by_services ^ set(Settings().fields) == {
-        "first_label",
-        "second_label",
-        "labels",
+        *("questions", "question", "labels", "is_ordered", "preferred_label", "has_right_answer")
     }
 
 

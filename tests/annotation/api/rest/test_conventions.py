@@ -57,7 +57,7 @@ def test_queries_do_not_grow_with_the_rows(api):
     curation.exclude(
         campaign, list(campaign.workers.values_list("pk", flat=True))[:6], "x", api.user
     )
-    runs.start(campaign, "glad")
+    runs.start(campaign.question_named(), "glad")
     campaign.workers.update(joined_at=campaign.created_at)
     invitations.invite(campaign, "abcdef")
     for name in "abc":
