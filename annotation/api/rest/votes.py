@@ -130,8 +130,8 @@ class Votes(ViewSet):
     @extend_schema("list_votes")
     def list(self, request: Request, **path: Any) -> Response:
         """List the votes by worker, then by item. Excluded workers' votes are among them."""
-        votes = Vote.objects.filter(question__in=self.questions, **self.given("item"))
-        return self.reply_with_page(votes)
+        votes = self.question.votes if "question" in self.query else Vote.objects
+        return self.reply_with_page(votes.filter(**self.given("item")))
 
     @extend_schema("add_votes", request=NewVotes, responses=ImportSummary)
     def create(self, request: Request, **path: Any) -> Response:
