@@ -119,7 +119,8 @@ def _revised(
         if name not in FIELDS:
             raise ValidationError({name: "A question has no such setting."})
         setattr(question, name, value)
-    question.clean_fields(exclude=["campaign", "labels"])
+    # `clean` says what is wrong with labels that are given. Missing ones are named with the rest.
+    question.clean_fields(exclude=["campaign", "labels"] if "labels" in entry else ["campaign"])
     # The labels are checked first, since the preferred one follows them.
     preferred, question.preferred_label = question.preferred_label, ""
     question.clean()

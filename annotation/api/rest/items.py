@@ -27,6 +27,7 @@ from annotation.queries import votes
 from annotation.services import curation, removal, studio
 from annotation.services.locking import locked
 
+RESERVED_COLUMNS = ("task", "text", "image", "strokes", "slant", "gold", "columns")
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
@@ -144,10 +145,8 @@ class Items(ViewSet):
     def create(self, request: Request, **path: Any) -> Response:
         """Add items, all or nothing. Sending the same items again adds nothing."""
         body = self.body(NewItems)
-        rows = [_as_row(item) for item in body.pop("items")]
-        # Named, so that none of the item's own columns is taken for one of these.
-        roles = {name: name for name in NewItem().fields if any(name in row for row in rows)}
-        return import_records(self.question, Import.What.ITEMS, rows, columns=roles, **body)
+        rows, options = _as_file(body.pop("items"))
+        return import_records(self.question, Import.What.ITEMS, rows, **options, **body)
 
     @extend_schema("get_item")
     def retrieve(self, request: Request, **path: Any) -> Response:
@@ -183,8 +182,11 @@ class Items(ViewSet):
         return media.image_response(name)
 
 
-def _as_row(item: dict[str, Any]) -> dict[str, Any]:
-    own = item.pop("columns", {})
-    if taken := own.keys() & {*NewItem._declared_fields, "image"}:
-        raise InputError(f"Item {item['task']!r} cannot have a column named {min(taken)!r}.")
-    return item | own
+def _as_file(items: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    """Return flat rows, and the options that keep the items' own columns apart from the fields."""
+    given = {name for item in items for name in item} - {"columns"}
+    own = {name: item["task"] for item in items for name in item.get("columns", ())}
+    if taken := min(own.keys() & {*given, *RESERVED_COLUMNS}, default=None):
+        raise InputError(f"Item {own[taken]!r} cannot have a column named {taken!r}.")
+    rows = [item.pop("columns", {}) | item for item in items]
+    return rows, {"columns": {name: name for name in given}, "own_columns": list(own)}

@@ -99,7 +99,7 @@ def image_name(member: str, content: bytes) -> str:
 
 
 def _plan_items(job: Import, question: Question, path: Path, options: dict[str, Any]) -> Plan:
-    own_columns = _own_columns(job.campaign)
+    own_columns = _own_columns(job.campaign) + job.options.get("own_columns", [])
     reading = files.read_items(path, labels=question.labels, own_columns=own_columns, **options)
     plan, table = Plan(reading, question), reading.table
     items = table[[role for role in ROLES if role in {"task", "text", *reading.columns} - {"gold"}]]
