@@ -86,7 +86,8 @@ def import_records(question: Question, what: str, rows: list[Any], **options: An
     return Response(ImportSummary(summary).data, 201)
 
 
-def _option_for(question: Question) -> dict[str, str]:
+def _option_for(question: Question) -> dict[str, Any]:
+    """A file can be for no other question where there is only one, even if it is renamed."""
     return {"question": question.name} if len(question.campaign.asked) > 1 else {}
 
 

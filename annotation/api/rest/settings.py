@@ -116,7 +116,7 @@ class Settings(StrictModelSerializer):
         extra_kwargs: dict[str, Any] = {"slug": {"validators": []}}
 
     def validate(self, settings: dict[str, Any]) -> dict[str, Any]:
-        first = next(iter(settings.get("questions", ())), {})
+        first = settings["questions"][0] if settings.get("questions") else {}
         for name, field in questions.SHORTHANDS.items():
             if name in settings and first.get(field, settings[name]) != settings[name]:
                 problem = f"The first of `questions` has another `{field}`. Give it only once."

@@ -95,7 +95,7 @@ class VotePages(Pages):
     """Walks the index on worker, item and question. None serves a campaign's votes by id."""
 
     def take(self, rows: QuerySet[Vote], request: Request) -> list[Any]:
-        worker, item, question = (*self.after, *(0, 0, None)[len(self.after) :])
+        worker, item, question = [*self.after, 0, 0, 0][:3]
         seen = Q(item=item, question__lte=question) if question else Q(item=item)
         votes = rows.exclude(Q(item__lt=item) | seen, worker=worker)
         voters, wanted = self.view.voters().filter(pk__gte=worker), self.page_size + 1

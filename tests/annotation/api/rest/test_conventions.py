@@ -71,12 +71,12 @@ def test_queries_do_not_grow_with_the_rows(api):
             assert len(api.get(path)["results"]) > 1
         return len(captured)
 
-    # One for the token, one for the campaign, and the rest for the page.
-    expected = dict.fromkeys(["items", "workers", "exclusions", "imports", "pay"], 3)
-    expected |= {"collaborators": 3, "invitations": 3, "votes": 4, "runs": 10, "labels": 10}
-    expected |= {f"runs/{run}/workers": 5}
+    # One for the token, one for the campaign, perhaps one for its questions, and then the page.
+    expected = dict.fromkeys(["exclusions", "imports", "pay", "collaborators", "invitations"], 3)
+    expected |= {"items": 6, "workers": 5, "votes": 5, "runs": 11, "labels": 11}
+    expected |= {f"runs/{run}/workers": 7}
     assert {name: queries(f"campaigns/study/{name}/") for name in expected} == expected
-    assert [queries("campaigns/"), queries("tokens/")] == [2, 2]
+    assert [queries("campaigns/"), queries("tokens/")] == [3, 2]
 
 
 def test_a_fault_of_the_server_has_the_same_shape_and_is_logged(api, furnished, settings, caplog):

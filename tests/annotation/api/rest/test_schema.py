@@ -5,6 +5,7 @@ from django.core import signals
 from django.core.handlers.wsgi import WSGIHandler
 from django.db import close_old_connections, transaction
 from drf_spectacular.drainage import GENERATOR_STATS
+from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.validation import validate_schema
 from hypothesis import HealthCheck, Phase, given
 from hypothesis import settings as hypothesis_settings
@@ -31,6 +32,10 @@ def test_the_schema_is_valid_and_describes_every_operation(client):
     described = [one["operationId"] for path in document["paths"].values() for one in path.values()]
     served = [method for url in router.urls for method in url.callback.actions if method != "head"]
     assert len(set(described)) == len(described) == len(served)
+
+
+def test_a_hosts_own_schema_leaves_the_api_out():
+    assert SchemaGenerator(patterns=router.urls).get_schema(public=True)["paths"] == {}
 
 
 def test_the_api_keeps_to_its_schema(api, furnished, settings, request):
