@@ -9,6 +9,7 @@ import argparse
 import time
 from collections.abc import Iterator
 from functools import partial, update_wrapper
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -20,6 +21,7 @@ from scipy.special import ndtr, ndtri
 from aggregation import Auto, ConfirmationBias, diagnose
 from aggregation.copies import find_copies
 from aggregation.simulation import add_copies, simulate
+from aggregation.simulation.many_labels import simulate_many_labels
 from aggregation.votes import encode
 
 NO_SIDES: dict[str, dict] = {
@@ -46,6 +48,19 @@ SHAPES: dict[str, dict] = {
 }
 LARGE = {"large": {"items": 2500, "workers": 20}}
 PLANTED = ("one-sided", "coin-flipper", "contrarian")
+
+MANY_LABELS: dict[str, dict] = {
+    "scale of 3": {"labels": 3, "ordered": True},
+    "scale of 5": {"ordered": True},
+    "scale of 5, skewed": {"ordered": True, "skew": 0.5},
+    "scale of 5, noisy and varied": {"ordered": True, "noise": 1.8, "habit_spread": 0.5},
+    "scale of 10": {"labels": 10, "ordered": True},
+    "3 labels": {"labels": 3},
+    "5 labels, skewed": {"skew": 0.5},
+    "5 labels, noisy and varied": {"noise": 1.8, "habit_spread": 0.5},
+    "20 labels": {"labels": 20},
+}
+FEW_WORKERS = {"five workers": {"items": 300, "workers": 5}}
 
 # Items, workers, votes an item.
 COPY_SHAPES = {
@@ -197,9 +212,32 @@ def measure_real_copies(folder: Path, seeds: range) -> pd.DataFrame:
     return table.assign(mean=table.mean(axis=1)).T
 
 
+def measure_many_labels(seeds: range) -> pd.DataFrame:
+    """Three labels or more: % of ordinary workers flagged, and of planted ones rightly named."""
+    rows = {}
+    for (crowd, options), (shape, size) in product(
+        MANY_LABELS.items(), (SHAPES | FEW_WORKERS).items()
+    ):
+        ordered = options.get("ordered", False)
+        kinds = [*PLANTED, "rates-high", "rates-low"] if ordered else [*PLANTED[:2]]
+        outcomes = []
+        # Half the crowds have nobody planted. In the rest, a fifth of the workers are.
+        for seed in seeds[: max(len(seeds) // 2, 2)]:
+            planted = (kinds * 50)[seed // 2 % len(kinds) :][: size["workers"] // 5 * (seed % 2)]
+            drawn = simulate_many_labels(planted=planted, seed=seed, **options, **size)
+            found = diagnose(drawn.votes, ordered=ordered).workers
+            outcomes.append(drawn.workers.join(found["verdict"], how="inner"))
+        kind, verdict = pd.concat(outcomes, ignore_index=True).T.to_numpy()
+        counted = pd.Series((verdict == kind) | ((kind == "ordinary") & (verdict != "")))
+        rows[crowd, shape] = 100 * counted.groupby(kind).mean()
+        rows[crowd, shape]["any verdict"] = 100 * (verdict[kind != "ordinary"] != "").mean()
+    return pd.DataFrame(rows).T[["ordinary", *PLANTED, "rates-high", "rates-low", "any verdict"]]
+
+
 def main() -> None:
     suites = {
         "workers": measure_workers,
+        "many-labels": measure_many_labels,
         "sides": measure_sides,
         "intervals": measure_intervals,
         "speed": measure_speed,

@@ -47,9 +47,9 @@ def raw_agreement(votes: Votes) -> float | None:
     return float(((counts * (counts - 1)).sum(axis=1) / (received - 1)).sum() / received.sum())
 
 
-def describe_agreement(votes: Votes) -> tuple[float | None, float | None, str]:
+def describe_agreement(votes: Votes, ordered: bool) -> tuple[float | None, float | None, str]:
     """Return Krippendorff's alpha, the raw agreement, and what to make of them."""
-    alpha, raw = krippendorff_alpha(votes.task_counts), raw_agreement(votes)
+    alpha, raw = krippendorff_alpha(votes.task_counts, ordered=ordered), raw_agreement(votes)
     if raw is None:
         return None, None, "Agreement cannot be measured: no item has two votes."
     if alpha is None:
@@ -59,14 +59,18 @@ def describe_agreement(votes: Votes) -> tuple[float | None, float | None, str]:
         )
         return None, raw, note
     figures = (
-        f"Two votes on an item agree {raw:.0%} of the time, and Krippendorff's alpha is "
-        f"{alpha:z.2f} (0 is chance, 1 is perfect)."
+        f"Two votes on an item agree {raw:.0%} of the time, and Krippendorff's "
+        f"{'ordinal ' * ordered}alpha is {alpha:z.2f} (0 is chance, 1 is perfect)."
     )
     totals = votes.task_counts.sum(axis=0)
-    if alpha < FAIR_ALPHA and totals.min() <= RARE_SHARE * len(votes):
+    few = len(votes) - totals.max()
+    if alpha < FAIR_ALPHA and few <= RARE_SHARE * len(votes):
+        rare = f"'{votes.labels[totals.argmin()]}'"
+        if votes.n_labels > 2:
+            rare = f"Any label but '{votes.labels[totals.argmax()]}'"
         note = (
-            f"'{votes.labels[totals.argmin()]}' is rare ({totals.min():,} of {len(votes):,} "
-            f"votes), so most votes agree even by chance, and alpha rests on those few. {figures}"
+            f"{rare} is rare ({few:,} of {len(votes):,} votes), so most votes agree even by "
+            f"chance, and alpha rests on those few. {figures}"
         )
         return alpha, raw, note
     if alpha >= 0.8:
@@ -82,11 +86,17 @@ def describe_agreement(votes: Votes) -> tuple[float | None, float | None, str]:
     return alpha, raw, f"{reading}. {figures}"
 
 
-def advise_on_dla(votes: Votes, question_of_taste: bool) -> tuple[bool, str]:
+def advise_on_dla(votes: Votes, question_of_taste: bool, ordered: bool) -> tuple[bool, str]:
     """Say whether the votes show the personal habits that DLA removes, and at what risk."""
+    if ordered:
+        return False, (
+            "DLA ignores the order of a scale. The default method uses it, and allows for "
+            "workers who rate high or low."
+        )
     totals = votes.worker_counts.sum(axis=0)
+    both, other = ("both", "the other") if votes.n_labels == 2 else ("two", "another")
     if np.count_nonzero(totals) < 2:
-        return False, "DLA has nothing to weigh until both labels have votes."
+        return False, f"DLA has nothing to weigh until {both} labels have votes."
     share, common = totals.max() / totals.sum(), votes.labels[totals.argmax()]
     skew = f"{share:.0%} of votes are for '{common}'."
     cast = votes.worker_counts.sum(axis=1)
@@ -103,7 +113,7 @@ def advise_on_dla(votes: Votes, question_of_taste: bool) -> tuple[bool, str]:
                 "and DLA gives it the weight it deserves."
             )
         return False, (
-            f"{skew} DLA pulls labels toward an even split, which is wrong if the other label "
+            f"{skew} DLA pulls labels toward an even split, which is wrong if {other} label "
             "really is rare. Use it only if this is a question of taste."
         )
     # Alpha over workers in place of items: how much alike two votes by one worker are.

@@ -1,15 +1,14 @@
 """Run every diagnostic on one set of votes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from aggregation.copies import find_copies
-from aggregation.diagnostics import agreement, copying, stated, verdicts
+from aggregation.copies import Copies, find_copies
+from aggregation.diagnostics import agreement, copying, many_labels, stated, verdicts
 from aggregation.diagnostics.axis import STATED_ENDS, UNNAMED_SIDES, Axis, orient_sides
 from aggregation.diagnostics.hypotheses import Weighing, weigh_hypotheses
 from aggregation.diagnostics.statistics import with_interval
@@ -18,6 +17,7 @@ from aggregation.errors import InputError
 from aggregation.intervals import wilson
 from aggregation.methods.base import Progress
 from aggregation.methods.confirmation_bias import ConfirmationBias
+from aggregation.scales import order_of
 from aggregation.votes import Floats, Gold, Votes, encode, speakers
 
 # A worker is called biased when the whole interval of their confirmation bias lies above this.
@@ -38,15 +38,18 @@ class CrowdFindings:
     abstention_rate: float
     dla_advisable: bool
     dla_note: str
-    two_sides: bool
-    two_sides_note: str
-    sides_inferred: bool  # whether workers have a side and a confirmation bias
     worker_groups: list[int]
     copy_groups: list[dict[str, Any]]
-    oriented_by: str | None
-    side_names: list[str]
-    group_votes: list[dict[str, Any]]
-    group_label: Any
+    # The rest is about sides, which need two labels.
+    two_sides: bool = False
+    two_sides_note: str = (
+        "Sides and confirmation bias need a question with two labels, so they were not looked for."
+    )
+    sides_inferred: bool = False  # whether workers have a side and a confirmation bias
+    oriented_by: str | None = None
+    side_names: list[str] = field(default_factory=lambda: list(UNNAMED_SIDES))
+    group_votes: list[dict[str, Any]] = field(default_factory=list)
+    group_label: Any = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,7 @@ def diagnose(
     votes: pd.DataFrame,
     *,
     labels: Sequence[Any] | None = None,
+    ordered: bool = False,
     preferred_label: Any = None,
     leanings: pd.Series | None = None,
     slants: pd.Series | None = None,
@@ -71,22 +75,42 @@ def diagnose(
 ) -> Diagnosis:
     """Describe each worker and the whole crowd, from a frame of task, worker, label.
 
-    `leanings` (by worker) and `slants` (by task) are stated positions from 0 to 1, and
-    `stated_ends` names those two ends. `question_of_taste` says that no answer is right, which
-    bears on the advice about DLA. `bias_model` is a `ConfirmationBias` already fitted to these
-    votes, which saves fitting one unless it counted copies as separate workers.
+    `ordered` says that the `labels` are a scale, from low to high. `question_of_taste` says that no
+    answer is right, which bears on the advice about DLA and makes rating high or low no fault.
+
+    The rest needs two labels. `leanings` (by worker) and `slants` (by task) are stated positions
+    from 0 to 1, and `stated_ends` names those two ends. `bias_model` is a `ConfirmationBias`
+    already fitted to these votes, which saves fitting one unless it counted copies separately.
     """
     report = progress or (lambda fraction: None)
     report(0.0)
     if isinstance(stated_ends, str) or len({*stated_ends} - {"Middle"}) != 2:
         raise InputError(f"stated_ends must name the two ends of a scale, not {stated_ends!r}.")
-    cast = _encode_two_labels(votes, labels, gold)
+    labels = order_of(votes, labels) if ordered else labels
+    cast = _encode(votes, labels, gold)
+    is_scale = ordered and cast.n_labels > 2
+    if cast.n_labels > 2 and preferred_label not in (None, ""):
+        raise InputError(f"A preferred label needs two labels, and there are {cast.n_labels}.")
     copies = find_copies(cast)
     speaker = speakers(copies.group)
     merged = cast.as_one_voice(copies.group)
     voices = _once_each(merged)
     stated_leanings = stated.for_speakers(stated.align(leanings, cast.workers, "leaning"), speaker)
     stated_slants = stated.align(slants, cast.tasks, "slant")
+    campaign = _describe_crowd(cast, copies, merged, voices, is_scale, question_of_taste)
+
+    if cast.n_labels > 2:
+        report(0.5)
+        workers = many_labels.describe_workers(
+            voices,
+            _count_answers(cast),
+            speaker,
+            ordered=is_scale,
+            question_of_taste=question_of_taste,
+        )
+        report(1.0)
+        items = pd.DataFrame({"slant": np.nan}, cast.tasks)
+        return Diagnosis(copying.mark_copies(workers, copies), items, campaign)
 
     if bias_model is None:
         bias_model = ConfirmationBias(labels=labels, preferred_label=preferred_label)
@@ -135,44 +159,25 @@ def diagnose(
         sides = _sides_of(stated_slants, items["slant"].to_numpy(), ends, "items")
         group_votes = stated.group_votes(voices, groups, sides, label)
 
-    alpha, raw_agreement, agreement_note = agreement.describe_agreement(voices)
-    dla_advisable, dla_note = agreement.advise_on_dla(voices, question_of_taste)
-    names = cast.labels.tolist()
-    shares = (merged.worker_counts.sum(axis=0) / max(len(merged), 1)).tolist()
-    campaign = CrowdFindings(
-        agreement=alpha,
-        raw_agreement=raw_agreement,
-        agreement_note=agreement_note,
-        label_shares={n: share for n, share in zip(names, shares, strict=True) if n is not None},
-        abstention_rate=float(cast.abstentions.sum() / max(len(votes), 1)),
-        dla_advisable=dla_advisable,
-        dla_note=dla_note,
+    campaign = replace(
+        campaign,
         two_sides=bool(sides_note),
         two_sides_note=_describe_sides(sides_note, axis, sides_inferred),
         sides_inferred=sides_inferred,
-        worker_groups=agreement.worker_groups(cast),
-        copy_groups=copying.describe_groups(copies, cast.workers),
         oriented_by=axis.oriented_by,
         side_names=side_names,
         group_votes=group_votes,
-        group_label=names[label],
+        group_label=cast.labels.tolist()[label],
     )
     report(1.0)
     return Diagnosis(copying.mark_copies(workers, copies), items, campaign)
 
 
-def _encode_two_labels(
-    votes: pd.DataFrame, labels: Sequence[Any] | None, gold: Gold | None
-) -> Votes:
-    """Encode the votes, with None for a label that was neither given nor named."""
+def _encode(votes: pd.DataFrame, labels: Sequence[Any] | None, gold: Gold | None) -> Votes:
+    """Encode the votes with two labels at least: None for one that was neither given nor named."""
     encoded = encode(votes, labels=labels, gold=gold)
-    names = encoded.labels.tolist()
-    if len(names) > 2:
-        raise InputError(
-            f"Diagnostics handle two labels, and these votes have {len(names)}: "
-            f"{', '.join(map(str, names[:10]))}."
-        )
-    return replace(encoded, labels=pd.Index([*names, None, None][:2], dtype=object))
+    names = encoded.labels.tolist() + [None] * (2 - encoded.n_labels)
+    return replace(encoded, labels=pd.Index(names, dtype=object))
 
 
 def _once_each(votes: Votes) -> Votes:
@@ -180,11 +185,34 @@ def _once_each(votes: Votes) -> Votes:
 
     Otherwise they would count as a witness for themselves.
     """
-    shape = (votes.n_tasks, votes.n_workers)
-    balance = sparse.csr_array((2 * votes.label - 1, (votes.task, votes.worker)), shape=shape)
-    balance.eliminate_zeros()
-    task, worker = balance.tocoo().coords
-    return replace(votes, task=task, worker=worker, label=(balance.data > 0).astype(np.int32))
+    shape = (votes.n_tasks, votes.n_workers, votes.n_labels)
+    cells = (votes.task.astype(np.int64) * shape[1] + votes.worker) * shape[2] + votes.label
+    cells, counts = np.unique(cells, return_counts=True)
+    _, firsts, pair = np.unique(cells // shape[2], return_index=True, return_inverse=True)
+    leads = counts == np.maximum.reduceat(counts, firsts)[pair]
+    kept = cells[leads & (np.bincount(pair, leads)[pair] == 1)]
+    task, worker, label = (part.astype(np.int32) for part in np.unravel_index(kept, shape))
+    return replace(votes, task=task, worker=worker, label=label)
+
+
+def _describe_crowd(
+    cast: Votes, copies: Copies, merged: Votes, voices: Votes, ordered: bool, of_taste: bool
+) -> CrowdFindings:
+    alpha, raw_agreement, agreement_note = agreement.describe_agreement(voices, ordered)
+    dla_advisable, dla_note = agreement.advise_on_dla(voices, of_taste, ordered)
+    names, abstentions = cast.labels.tolist(), cast.abstentions.sum()
+    shares = (merged.worker_counts.sum(axis=0) / max(len(merged), 1)).tolist()
+    return CrowdFindings(
+        agreement=alpha,
+        raw_agreement=raw_agreement,
+        agreement_note=agreement_note,
+        label_shares={n: share for n, share in zip(names, shares, strict=True) if n is not None},
+        abstention_rate=float(abstentions / max(len(cast) + abstentions, 1)),
+        dla_advisable=dla_advisable,
+        dla_note=dla_note,
+        worker_groups=agreement.worker_groups(cast),
+        copy_groups=copying.describe_groups(copies, cast.workers),
+    )
 
 
 def _evidence_of_sides(votes: Votes, weighing: Weighing, leanings: Floats, slants: Floats) -> str:

@@ -1,8 +1,13 @@
 """Decide which workers get a verdict, and put the evidence on every worker in words."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
+from aggregation.diagnostics.comparison import Comparison
 from aggregation.diagnostics.copying import COPY
 from aggregation.diagnostics.mixture import (
     COIN_FLIPPER,
@@ -15,11 +20,15 @@ from aggregation.diagnostics.mixture import (
 from aggregation.methods.numerics import softmax
 from aggregation.votes import Floats, Ints, Votes
 
+RATES_HIGH, RATES_LOW = "rates-high", "rates-low"
+# Only a scale has these. Which of them is the strict one depends on what it measures.
+TENDENCIES = {RATES_HIGH: "Rates higher than the rest", RATES_LOW: "Rates lower than the rest"}
 VERDICTS = {
     "one-sided": "Leans heavily to one label",
     "coin-flipper": "Votes carry no information",
     "contrarian": "Votes against the rest",
     COPY: "Answers nearly the same as others",
+    **TENDENCIES,
 }
 
 FEWEST_VOTES = 10
@@ -41,15 +50,19 @@ def likeliest_kind(fit: Mixture, odds: Floats | float) -> Ints:
 def has_opposed_camp(votes: Votes, fit: Mixture) -> bool:
     """Whether so many workers oppose the rest that theirs is a point of view."""
     kind = likeliest_kind(fit, 10)[votes.worker_counts.sum(axis=1) >= FEWEST_VOTES]
-    opposed = np.count_nonzero(kind == CONTRARIAN)
-    return bool(opposed >= 3 and opposed > OPPOSED_CAMP * len(kind))
+    return is_camp(np.count_nonzero(kind == CONTRARIAN), len(kind))
+
+
+def is_camp(opposed: int, workers: int) -> bool:
+    return bool(opposed >= 3 and opposed > OPPOSED_CAMP * workers)
 
 
 def judge(
     votes: Votes, traits: pd.DataFrame, main: Mixture, sided: Mixture | None
 ) -> dict[str, list[str]]:
     """Return the verdict and evidence columns. `sided` can only take a verdict away."""
-    compared, own, others = _against_others(votes)
+    comparison = Comparison.of(votes)
+    compared, (own, others, _) = comparison.count, comparison.gap(np.array([0.0, 1.0]))
     enough = compared >= FEWEST_VOTES
     low, high = traits[["discrimination_low", "discrimination_high"]].to_numpy().T
     typical = traits["discrimination"][enough].median()
@@ -78,69 +91,69 @@ def judge(
         kind[(kind == unusual) & ~(holds & enough)] = ORDINARY
 
     facts = traits.assign(kind=kind, compared=compared, own=own, others=others)
-    labels, names = votes.labels.tolist(), facts.columns.tolist()
-    rows = zip(*(facts[name].tolist() for name in names), strict=True)
     return {
         "verdict": [KINDS[k] if k else "" for k in kind.tolist()],
-        "evidence": [_evidence(dict(zip(names, row, strict=True)), labels) for row in rows],
+        "evidence": evidence(facts, partial(_finding, labels=votes.labels.tolist())),
     }
 
 
-def _against_others(votes: Votes) -> tuple[Floats, Floats, Floats]:
-    """Return each worker's votes that can be compared, with their own and the others' share for
-    the second label on those items. A gold label stands in where nobody else voted."""
-    rest = votes.task_counts.sum(axis=1)[votes.task] - 1
-    gold = votes.gold[votes.task]
-    share = np.where(rest, (votes.task_counts[votes.task, 1] - votes.label) / rest.clip(1), gold)
-    counted = (rest > 0) | (gold >= 0)
-    compared, own, others = (
-        np.bincount(votes.worker, counted * values, minlength=votes.n_workers).astype(float)
-        for values in (1, votes.label, share)
+def evidence(facts: pd.DataFrame, finding: Callable[[dict[str, Any]], str]) -> list[str]:
+    """Write a sentence on each row: its `finding`, if enough votes could be `compared`."""
+    names, sentences = facts.columns.tolist(), []
+    for row in zip(*(facts[name].tolist() for name in names), strict=True):
+        worker = dict(zip(names, row, strict=True))
+        sentence = _too_few(worker) if worker["compared"] < FEWEST_VOTES else finding(worker)
+        if worker["abstention_rate_low"] >= OFTEN_ABSTAINS:
+            sentence += f"; abstained on {worker['abstention_rate']:.0%} of items"
+        sentences.append(f"{sentence}.")
+    return sentences
+
+
+def habit_in_words(label: Any, own: float, others: float, count: int) -> str:
+    return (
+        f"'{label}' on {own:.0%} of {count:,} items, "
+        f"where the others chose it {others:.0%} of the time"
     )
-    return compared, own / compared.clip(1), others / compared.clip(1)
 
 
-def _evidence(worker: dict, labels: list) -> str:
-    abstains = ""
-    if worker["abstention_rate_low"] >= OFTEN_ABSTAINS:
-        abstains = f"; abstained on {worker['abstention_rate']:.0%} of items"
-    return f"{_finding(worker, labels)}{abstains}."
+def skill_in_figures(worker: dict[str, Any]) -> str:
+    return (
+        f"discrimination {worker['discrimination']:z.2f}, "
+        f"likely {worker['discrimination_low']:z.2f} to {worker['discrimination_high']:z.2f}"
+    )
 
 
-def _finding(worker: dict, labels: list) -> str:
-    count = int(worker["compared"])
+def skill_in_words(worker: dict[str, Any]) -> str:
+    skill = skill_in_figures(worker)
+    if worker["discrimination_low"] > 0:
+        return f"Tells the labels apart ({skill})"
+    if worker["discrimination_high"] < 0:
+        return f"Often differs from the others, which may be a point of view ({skill})"
+    return f"The votes do not settle whether they tell the labels apart ({skill})"
+
+
+def _too_few(worker: dict[str, Any]) -> str:
     if not worker["votes"]:
         return "Cast no votes"
-    if count < FEWEST_VOTES:
-        if count < worker["votes"]:
-            return f"Too few votes on items that others judged ({count}) to draw a conclusion"
-        return f"Too few votes ({count}) to draw a conclusion"
+    where = " on items that others judged" * (worker["compared"] < worker["votes"])
+    return f"Too few votes{where} ({worker['compared']}) to draw a conclusion"
 
+
+def _finding(worker: dict[str, Any], labels: list) -> str:
+    count = worker["compared"]
     if worker["own"] == worker["others"] and worker["own"] in (0, 1):
         return f"Chose '{labels[int(worker['own'])]}' on all {count:,} items, as the others did"
 
     second = worker["lean"] > 0
     own, others = (worker[name] if second else 1 - worker[name] for name in ("own", "others"))
-    habit = (
-        f"'{labels[second]}' on {own:.0%} of {count:,} items, "
-        f"where the others chose it {others:.0%} of the time"
-    )
-    skill = (
-        f"discrimination {worker['discrimination']:z.2f}, "
-        f"likely {worker['discrimination_low']:z.2f} to {worker['discrimination_high']:z.2f}"
-    )
+    habit, skill = habit_in_words(labels[second], own, others, count), skill_in_figures(worker)
     if worker["kind"] == ONE_SIDED:
         return f"Chose {habit}"
     if worker["kind"] == COIN_FLIPPER:
         return f"Over {count:,} items, told the labels apart about as well as a coin ({skill})"
     if worker["kind"] == CONTRARIAN:
         return f"Over {count:,} items, tended to choose the label the others rejected ({skill})"
-    if worker["discrimination_low"] > 0:
-        finding = f"Tells the labels apart ({skill})"
-    elif worker["discrimination_high"] < 0:
-        finding = f"Often differs from the others, which may be a point of view ({skill})"
-    else:
-        finding = f"The votes do not settle whether they tell the labels apart ({skill})"
+    finding = skill_in_words(worker)
     if worker["lean_low"] * worker["lean_high"] > 0 and own - others >= 0.1:
         finding += f"; chose {habit}"
     return finding

@@ -154,6 +154,7 @@ def _diagnose(given: Given) -> Findings:
     diagnosis = aggregation.diagnose(
         given.votes,
         labels=question.labels,
+        ordered=question.is_scale,
         preferred_label=question.preferred_label or None,
         leanings=leanings if len(leanings) else None,
         slants=slants if len(slants) else None,

@@ -35,6 +35,9 @@ def diagnose(
         bool, typer.Option("--taste", help="The question has no right answer.")
     ] = False,
     labels: Labels = None,
+    ordered: Annotated[
+        bool, typer.Option("--ordered", help="The labels are a scale. Says who rates high or low.")
+    ] = False,
     output: shared.Output = None,
     layout: shared.Layout = None,
     sheet: shared.Sheet = None,
@@ -78,6 +81,7 @@ def diagnose(
     diagnosis = aggregation.diagnose(
         table,
         labels=classes,
+        ordered=ordered,
         preferred_label=preferred_label and spelled_as(preferred_label, seen),
         leanings=leanings,
         slants=slants,
@@ -85,8 +89,12 @@ def diagnose(
         question_of_taste=taste,
     )
     _note_findings(diagnosis)
-    if len(seen) == 2:
-        shared.note(f"A positive lean is toward '{seen[1]}', a negative one toward '{seen[0]}'.")
+    order = list(diagnosis.campaign.label_shares)
+    if len(order) == 2 or (ordered and len(order) > 2):
+        unit = " It is counted in steps of the scale." * (len(order) > 2)
+        shared.note(
+            f"A positive lean is toward '{order[-1]}', a negative one toward '{order[0]}'.{unit}"
+        )
     shared.write_output(diagnosis.workers.round(4).reset_index(), output)
 
 
@@ -140,6 +148,8 @@ def _note_findings(diagnosis: "Diagnosis") -> None:
     for key, title in VERDICTS.items():
         if count := int((verdicts == key).sum()):
             shared.note(f"  {title} ({key}): {count:,}")
+    if views := int(diagnosis.workers[verdicts == ""].filter(["tendency"]).ne("").sum().sum()):
+        shared.note(f"Workers who rate high or low, which is a point of view: {views:,}.")
 
 
 def _listed(values: list) -> str:

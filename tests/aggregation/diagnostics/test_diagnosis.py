@@ -86,12 +86,6 @@ def test_progress_rises_from_zero_to_one(votes):
     assert (seen[0], seen[-1], sorted(seen)) == (0, 1, seen)
 
 
-def test_a_third_label_is_refused():
-    votes = pd.DataFrame({"task": [1, 1, 1], "worker": [1, 2, 3], "label": ["a", "b", "c"]})
-    with pytest.raises(InputError, match="two labels, and these votes have 3: a, b, c"):
-        diagnose(votes)
-
-
 def test_discrimination_on_real_votes_tracks_the_truth_it_was_not_given(shared):
     votes = pd.read_csv(shared / "data/bluebird/votes.csv")
     truth = pd.read_csv(shared / "data/bluebird/truth.csv").set_index("task")["label"]

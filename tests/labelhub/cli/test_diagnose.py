@@ -7,6 +7,7 @@ import typer
 from typer.testing import CliRunner
 
 from aggregation.simulation import add_copies, simulate
+from aggregation.simulation.many_labels import simulate_many_labels
 from labelhub.cli.diagnose import diagnose
 
 app = typer.Typer(rich_markup_mode=None)
@@ -56,3 +57,16 @@ def test_the_votes_are_not_overwritten(crowd):
     before = Path("votes.csv").read_bytes()
     assert CliRunner().invoke(app, "votes.csv -o votes.csv").exit_code == 2
     assert Path("votes.csv").read_bytes() == before
+
+
+def test_a_scale_says_who_rates_high(tmp_path):
+    votes = tmp_path / "votes.csv"
+    simulate_many_labels(ordered=True, planted=["rates-high"]).votes.to_csv(votes, index=False)
+
+    strict, taste = (
+        CliRunner().invoke(app, [str(votes), "--ordered", *more]) for more in ([], ["--taste"])
+    )
+
+    assert "Rates higher than the rest (rates-high): 1" in strict.stderr
+    assert "toward '5', a negative one toward '1'. It is counted in steps" in strict.stderr
+    assert "Workers who rate high or low, which is a point of view: 1." in taste.stderr
