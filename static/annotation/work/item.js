@@ -19,8 +19,10 @@ export async function ask({ assignment, item, questions }, signal) {
   const [first] = questions;
   reword($("#question h1"), questions.length > 1 ? message("several") : first.text);
   const form = offer($("#choices"), questions);
-  const flows = questions.length > 1 || first.reason !== "none" || first.options.length > MOST_PINNED_LABELS;
-  $("#question").classList.toggle("flowing", flows);
+  const isForm = questions.length > 1 || first.reason !== "none" || first.options.length > MOST_PINNED_LABELS;
+  // Pinned buttons would invite an answer before a long thread's end, or side B, had been seen.
+  const isLong = [...(item.context ?? []), ...(item.pair ?? [])].map(({ text }) => text).join("").length > LONG_TEXT;
+  $("#question").classList.toggle("flowing", isForm || isLong);
   $("#question").classList.toggle("several", questions.length > 1);
   $("#feedback").hidden = true;
   $("#item").replaceChildren();

@@ -170,6 +170,7 @@ def test_a_pair_of_texts_is_side_by_side_on_a_phone_unless_it_is_long(visit, wor
     page = visit(campaign.worker_link, **PHONE)
     item_at(page, "1 of 1")
     assert len(set(tops(page.locator(".pair > div")))) == rows
+    assert page.locator("#item").evaluate("item => item.scrollHeight <= item.clientHeight")
     assert_accessible(page)
     click(page, page.locator(".pair > div", has_text="Hello").locator("h2").inner_text())
     heading(page, "Thank you")
