@@ -6,13 +6,17 @@ from scipy import sparse
 
 from aggregation.votes import Votes
 
+FAIR_ALPHA = 0.667
+RARE_SHARE = 0.15
 SKEWED_SHARE = 2 / 3
 FEWEST_VOTES_FOR_DLA = 5
 SMALLEST_HABIT = 0.02
 
 
-def krippendorff_alpha(counts: ArrayLike, items: ArrayLike | None = None) -> float | None:
-    """Return Krippendorff's alpha for nominal labels, or None where it is undefined.
+def krippendorff_alpha(
+    counts: ArrayLike, items: ArrayLike | None = None, ordered: bool = False
+) -> float | None:
+    """Return Krippendorff's alpha, nominal or else ordinal, or None where it is undefined.
 
     `counts` has a row for each item and a column for each label. `items` says how many items
     each row stands for (default: one). Items with fewer than two votes play no part.
@@ -25,24 +29,53 @@ def krippendorff_alpha(counts: ArrayLike, items: ArrayLike | None = None) -> flo
     totals = weights @ table
     if np.count_nonzero(totals) < 2:
         return None
-    unlike_pairs = received**2 - (table**2).sum(axis=1)
-    observed = weights @ (unlike_pairs / np.maximum(received - 1, 1))
-    expected = (totals.sum() ** 2 - totals @ totals) / (totals.sum() - 1)
+    # On a scale, two labels are as far apart as the mean ranks of their votes.
+    ranks = totals.cumsum() - totals / 2
+    distance = np.subtract.outer(ranks, ranks) ** 2 if ordered else 1 - np.eye(len(totals))
+    apart = ((table @ distance) * table).sum(axis=1)
+    observed = weights @ (apart / np.maximum(received - 1, 1))
+    expected = totals @ distance @ totals / (totals.sum() - 1)
     return float(1 - observed / expected)
 
 
-def describe_agreement(votes: Votes) -> tuple[float | None, str]:
-    alpha = krippendorff_alpha(votes.task_counts)
+def raw_agreement(votes: Votes) -> float | None:
+    """Return how often two votes on one item agree, weighing items as alpha does."""
+    counts = votes.task_counts[votes.task_counts.sum(axis=1) >= 2]
+    received = counts.sum(axis=1)
+    if not len(counts):
+        return None
+    return float(((counts * (counts - 1)).sum(axis=1) / (received - 1)).sum() / received.sum())
+
+
+def describe_agreement(votes: Votes, ordered: bool) -> tuple[float | None, float | None, str]:
+    """Return Krippendorff's alpha, the raw agreement, and what to make of them."""
+    alpha, raw = krippendorff_alpha(votes.task_counts, ordered=ordered), raw_agreement(votes)
+    if raw is None:
+        return None, None, "Agreement cannot be measured: no item has two votes."
     if alpha is None:
-        if votes.task_counts.sum(axis=1).max(initial=0) < 2:
-            return None, "Agreement cannot be measured: no item has two votes."
-        return None, (
+        note = (
             "Agreement cannot be measured: on the items with two or more votes, "
             "every vote is for the same label."
         )
+        return None, raw, note
+    figures = (
+        f"Two votes on an item agree {raw:.0%} of the time, and Krippendorff's "
+        f"{'ordinal ' * ordered}alpha is {alpha:z.2f} (0 is chance, 1 is perfect)."
+    )
+    totals = votes.task_counts.sum(axis=0)
+    few = len(votes) - totals.max()
+    if alpha < FAIR_ALPHA and few <= RARE_SHARE * len(votes):
+        rare = f"'{votes.labels[totals.argmin()]}'"
+        if votes.n_labels > 2:
+            rare = f"Any label but '{votes.labels[totals.argmax()]}'"
+        note = (
+            f"{rare} is rare ({few:,} of {len(votes):,} votes), so most votes agree even by "
+            f"chance, and alpha rests on those few. {figures}"
+        )
+        return alpha, raw, note
     if alpha >= 0.8:
         reading = "Workers agree closely"
-    elif alpha >= 0.667:
+    elif alpha >= FAIR_ALPHA:
         reading = "Workers mostly agree"
     elif alpha >= 0.2:
         reading = "Workers often disagree, so no single vote should be trusted"
@@ -50,14 +83,20 @@ def describe_agreement(votes: Votes) -> tuple[float | None, str]:
         reading = "Workers agree only a little more than chance would have them"
     else:
         reading = "Workers agree hardly more than chance would have them, if at all"
-    return alpha, f"{reading} (Krippendorff's alpha is {alpha:z.2f}; 0 is chance, 1 is perfect)."
+    return alpha, raw, f"{reading}. {figures}"
 
 
-def advise_on_dla(votes: Votes, question_of_taste: bool) -> tuple[bool, str]:
+def advise_on_dla(votes: Votes, question_of_taste: bool, ordered: bool) -> tuple[bool, str]:
     """Say whether the votes show the personal habits that DLA removes, and at what risk."""
+    if ordered:
+        return False, (
+            "DLA ignores the order of a scale. The default method uses it, and allows for "
+            "workers who rate high or low."
+        )
     totals = votes.worker_counts.sum(axis=0)
+    both, other = ("both", "the other") if votes.n_labels == 2 else ("two", "another")
     if np.count_nonzero(totals) < 2:
-        return False, "DLA has nothing to weigh until both labels have votes."
+        return False, f"DLA has nothing to weigh until {both} labels have votes."
     share, common = totals.max() / totals.sum(), votes.labels[totals.argmax()]
     skew = f"{share:.0%} of votes are for '{common}'."
     cast = votes.worker_counts.sum(axis=1)
@@ -74,7 +113,7 @@ def advise_on_dla(votes: Votes, question_of_taste: bool) -> tuple[bool, str]:
                 "and DLA gives it the weight it deserves."
             )
         return False, (
-            f"{skew} DLA pulls labels toward an even split, which is wrong if the other label "
+            f"{skew} DLA pulls labels toward an even split, which is wrong if {other} label "
             "really is rare. Use it only if this is a question of taste."
         )
     # Alpha over workers in place of items: how much alike two votes by one worker are.

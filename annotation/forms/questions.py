@@ -9,8 +9,7 @@ from annotation.forms.entries import Entries, EntryForm, Lines, list_of
 from annotation.models import Campaign, Question
 from annotation.models.question import MOST_LABELS, MOST_QUESTIONS
 from annotation.services import questions
-
-MOST_CONTEXT_FIELDS = 20
+from annotation.services.validation import MOST_CONTEXT_FIELDS
 
 _HELP = {
     "name": "Exports, commands and the API know the question by it. Empty for q1, q2 and so on.",
@@ -30,7 +29,8 @@ class QuestionForm(EntryForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        labels, widgets = self.initial.get("labels", []), {}
+        labels = self.initial.get("labels", [])
+        widgets: dict[str, Any] = {}
         if len(labels) == 2:
             choices = [("", "Work it out from the votes"), *zip(labels, labels, strict=True)]
             widgets["preferred_label"] = forms.Select(choices=choices)

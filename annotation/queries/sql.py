@@ -1,69 +1,92 @@
-"""Plain SQL, for the places where building a query costs several times more than running it."""
+"""Plain SQL, for leases and for bulk reads."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
 
 import pandas as pd
-from django.db import DEFAULT_DB_ALIAS, connection, connections
-from django.db.models import Field, Model, QuerySet
+from django.db import DEFAULT_DB_ALIAS, connection
+from django.db.models import Model, QuerySet
 
-Row = TypeVar("Row", bound=Model)
+Instance = TypeVar("Instance", bound=Model)
+Rows = list[tuple[Any, ...]]
+
+# Each statement with its values filled in, and the list that its rows go to.
+_deferred: ContextVar[list[tuple[str, Rows]] | None] = ContextVar("deferred", default=None)
 
 
-def execute(statement: str, *params: Any) -> list[tuple[Any, ...]]:
+def execute(statement: str, *params: Any) -> Rows:
     """Run one statement and return its rows, if it has any."""
     with connection.cursor() as cursor:
         cursor.execute(statement, params)
         return cursor.fetchall() if cursor.description else []
 
 
-def load(model: type[Row], statement: str, *params: Any) -> Row | None:
-    """Return the row that a statement finds. Its `*` stands for the model's columns."""
-    columns, converters = _reader(model)
-    for row in execute(statement.replace("*", columns), *params):
-        values = list(row)
-        for position, convert, column in converters:
-            values[position] = convert(values[position], column, connection)
-        return model.from_db(DEFAULT_DB_ALIAS, (), values)
-    return None
-
-
-def insert(row: Model) -> None:
-    values = _stored(row, [field for field in row._meta.concrete_fields if not field.primary_key])
-    [(row.pk,)] = execute(
-        f"INSERT INTO {row._meta.db_table} ({', '.join(values)})"
-        f" VALUES ({', '.join(['%s'] * len(values))}) RETURNING id",
-        *values.values(),
-    )
-    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
-
-
-def update(row: Model, fields: Iterable["Field[Any, Any]"]) -> None:
-    values = _stored(row, fields)
-    changes = ", ".join(f"{column} = %s" for column in values)
-    execute(f"UPDATE {row._meta.db_table} SET {changes} WHERE id = %s", *values.values(), row.pk)
-
-
-def _stored(row: Model, fields: Iterable["Field[Any, Any]"]) -> dict[str, Any]:
-    database = connections[DEFAULT_DB_ALIAS]
-    return {
-        str(field.column): field.get_db_prep_save(getattr(row, field.attname), database)
-        for field in fields
-    }
+def moment(value: datetime | None) -> Any:
+    """A time as a statement's parameter."""
+    return connection.ops.adapt_datetimefield_value(value)
 
 
 @cache
-def _reader(model: type[Model]) -> tuple[str, list[tuple[int, Callable[..., Any], Any]]]:
-    """What `raw` works out again for every query: the columns, and how to convert each."""
-    columns = [field.get_col(model._meta.db_table) for field in model._meta.concrete_fields]
-    converters = [
-        (position, convert, column)
-        for position, column in enumerate(columns)
-        for convert in connection.ops.get_db_converters(column)
-        + column.get_db_converters(connection)
-    ]
-    return ", ".join(str(field.column) for field in model._meta.concrete_fields), converters
+def columns(model: type[Model]) -> str:
+    return ", ".join(str(field.column) for field in model._meta.concrete_fields)
+
+
+def instance(model: type[Instance], row: Sequence[Any]) -> Instance:
+    """Build a model from its `columns`. `raw` would look up the converters anew for every vote."""
+    values = list(row)
+    for position, convert, column in _converters(model):
+        values[position] = convert(values[position], column, connection)
+    return model.from_db(DEFAULT_DB_ALIAS, (), values)
+
+
+@cache
+def _converters(model: type[Model]) -> list[tuple[int, Callable[..., Any], Any]]:
+    selected = [field.cached_col for field in model._meta.concrete_fields]
+    found = model._base_manager.all().query.get_compiler(DEFAULT_DB_ALIAS).get_converters(selected)
+    return [(n, convert, column) for n, (each, column) in found.items() for convert in each]
+
+
+def defer(statement: str, *params: Any) -> Rows:
+    """As `execute`. Within `deferring`, it runs and gets its rows just before the next query."""
+    if (waiting := _deferred.get()) is None:
+        return execute(statement, *params)
+    waiting.append((_filled_in(statement, params), []))
+    return waiting[-1][1]
+
+
+@contextmanager
+def deferring() -> Iterator[None]:
+    """Save round trips to PostgreSQL, by sending deferred statements along with the next query."""
+    before = _deferred.set([])
+    try:
+        with connection.execute_wrapper(_send_with_deferred):
+            yield
+            if _deferred.get():
+                execute("SELECT 1")
+    finally:
+        _deferred.reset(before)
+
+
+def _send_with_deferred(
+    send: Callable[..., Any], statement: str, params: Any, many: bool, context: dict[str, Any]
+) -> Any:
+    if not (waiting := _deferred.get()):
+        return send(statement, params, many, context)
+    _deferred.set([])
+    together = [*(text for text, _ in waiting), _filled_in(statement, params)]
+    sent, cursor = send("; ".join(together), None, many, context), context["cursor"].cursor
+    for _, rows in waiting:
+        rows += cursor.fetchall() if cursor.description else []
+        cursor.nextset()
+    return sent
+
+
+def _filled_in(statement: str, params: Any) -> str:
+    return connection.ops.compose_sql(statement, params)  # type: ignore[attr-defined]
 
 
 def frames(

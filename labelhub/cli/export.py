@@ -81,11 +81,10 @@ def _bring_up_to_date(question: "Question", what: str, method: str | None) -> "R
             reports.follow([run], wait=True)
         return run
 
-    describes_workers = what == "workers" and not method
-    if describes_workers or what == "bundle":
+    if what in ("workers", "bundle"):
         newest = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
         diagnostics = current(newest, lambda: runs.diagnose(question))
-        if describes_workers:
+        if what == "workers" and not method:
             return diagnostics
     if method:
         newest = question.runs.newest_of(method)

@@ -33,6 +33,15 @@ def test_agreement_is_empty_with_the_reason_when_the_other_label_is_on_a_one_vot
     assert campaign.label_shares == {"No": 0.2, "Yes": 0.8}
 
 
+def test_a_rare_label_is_named_in_place_of_a_verdict_on_the_workers():
+    rows = [f"{task} {worker} Yes" for task in range(11) for worker in "uv"]
+    campaign = diagnose(frame(*rows[1:], "0 u No")).campaign
+    assert (campaign.agreement, campaign.raw_agreement) == pytest.approx((0, 10 / 11))
+    assert campaign.agreement_note.startswith("'No' is rare (1 of 22 votes)")
+    assert "agree 91% of the time" in campaign.agreement_note
+    assert "hardly" not in campaign.agreement_note
+
+
 def test_workers_who_share_no_items_form_separate_groups():
     votes = frame("a u Yes", "a v No", "b v Yes", "b w Yes", "c x No", "c y No", "d z Yes", "d u ")
     assert diagnose(votes).campaign.worker_groups == [3, 2, 1]
@@ -53,3 +62,17 @@ def test_dla_is_advised_where_it_has_habits_to_remove(crowd, taste, advisable, r
     campaign = diagnose(votes, question_of_taste=taste).campaign
     assert campaign.dla_advisable is advisable
     assert reason in campaign.dla_note
+
+
+def test_ordinal_alpha_of_a_real_rating_study(shared):
+    votes = pd.read_csv(shared / "studies" / "popquorn" / "votes.csv")
+    counts = pd.crosstab(votes["task"], votes["label"])
+
+    assert krippendorff_alpha(counts, ordered=True) == pytest.approx(0.2865, abs=5e-5)
+    assert krippendorff_alpha(counts) == pytest.approx(0.1339, abs=5e-5)
+
+
+def test_with_two_labels_the_order_changes_nothing():
+    counts = [[3, 1], [0, 4], [2, 2], [1, 0]]
+
+    assert krippendorff_alpha(counts, ordered=True) == pytest.approx(krippendorff_alpha(counts))

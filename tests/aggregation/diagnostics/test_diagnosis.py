@@ -8,7 +8,8 @@ import pytest
 from aggregation import ConfirmationBias, InputError, diagnose
 from aggregation.simulation import simulate
 
-TRAITS = ["abstention_rate", "lean", "discrimination", "confirmation_bias", "side"]
+TRAITS = ["abstention_rate", "lean", "discrimination"]
+BIAS = ["confirmation_bias", "side"]
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +19,7 @@ def votes():
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("seed", range(120))
-def test_any_small_crowd_gives_finite_numbers_and_valid_json(seed):
+def test_any_small_crowd_gives_ordered_intervals_and_valid_json(seed):
     rng = np.random.default_rng(seed)
     labels = [["No", "Yes"], [1, 0], [False, True]][seed % 3]
     given = [[*labels, None], labels, labels[:1], [labels[1], None], [None]][seed % 5]
@@ -40,7 +41,8 @@ def test_any_small_crowd_gives_finite_numbers_and_valid_json(seed):
     )
     assert json.loads(json.dumps(asdict(found.campaign), allow_nan=False))["agreement_note"]
     assert found.workers.index.tolist() == sorted(set(votes["worker"]))
-    for trait in TRAITS:
+    assert found.workers[BIAS].notna().eq(found.campaign.sides_inferred).all(axis=None)
+    for trait in TRAITS + BIAS * found.campaign.sides_inferred:
         assert found.workers.eval(f"-1 <= {trait}_low <= {trait} <= {trait}_high <= 1").all()
 
 
@@ -82,12 +84,6 @@ def test_progress_rises_from_zero_to_one(votes):
     seen = []
     diagnose(votes, progress=seen.append)
     assert (seen[0], seen[-1], sorted(seen)) == (0, 1, seen)
-
-
-def test_a_third_label_is_refused():
-    votes = pd.DataFrame({"task": [1, 1, 1], "worker": [1, 2, 3], "label": ["a", "b", "c"]})
-    with pytest.raises(InputError, match="two labels, and these votes have 3: a, b, c"):
-        diagnose(votes)
 
 
 def test_discrimination_on_real_votes_tracks_the_truth_it_was_not_given(shared):
