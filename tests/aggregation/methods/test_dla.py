@@ -75,3 +75,11 @@ def test_more_labels_are_ranked_one_against_all():
     probas = aggregation.DLA().fit_predict_proba(votes)
 
     assert probas.round(9).rank(axis=1).equals(scores.sum().round(9).rank(axis=1))
+
+
+def test_an_explanation_gives_each_vote_the_papers_weight():
+    votes = pd.DataFrame({"task": range(5), "worker": "w", "label": list("+----")})
+
+    weights = aggregation.DLA().fit(votes).explain().weights
+
+    assert weights.tolist() == pytest.approx([0.8, 0.2, 0.2, 0.2, 0.2])
