@@ -50,11 +50,11 @@ def test_create_correct_a_mapping_and_export(site, page):
     with page.expect_navigation():
         page.get_by_role("button", name="Close and get results").click()
     page.goto(f"{site.url}/campaigns/taste/export/")
-    expect(page.get_by_text("Results are being computed")).to_be_hidden(timeout=PATIENCE)
+    expect(page.get_by_text("Computing results")).to_be_hidden(timeout=PATIENCE)
     with page.expect_download() as download:
         page.get_by_role("button", name="Download labels").click()
     rows = [line.split(",") for line in Path(download.value.path()).read_text().splitlines()]
-    assert [row[:2] + row[-2:] for row in rows] == [
+    assert [row[:2] + row[-3:-1] for row in rows] == [
         ["task", "label", "text", "topic"],
         ["007", "No", "Water boils at 100 degrees.", "science"],
         ["7", "Yes", "Tea is best.", "taste"],

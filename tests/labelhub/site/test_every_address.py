@@ -24,6 +24,7 @@ VIEWERS_READ = {
     *("api-campaign", "api-progress", "api-items", "api-item", "api-item-image", "api-votes"),
     *("api-workers", "api-worker", "api-worker-conduct", "api-exclusions", "api-runs", "api-run"),
     *("api-labels", "api-run-workers", "api-run-compare", "api-diagnostics", "api-export"),
+    "api-item-explanation",
 }
 # For any worker call, so that it is refused for its key or token and not for its shape.
 WELL_FORMED = {"assignment": 1, "label": "Opinion", "agrees": True, "answers": {}}
