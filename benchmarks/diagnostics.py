@@ -1,18 +1,26 @@
 """Measure the error rates and the speed of `aggregation.diagnose` on simulated crowds.
 
-python benchmarks/diagnostics.py [workers|sides|intervals|speed ...] [--seeds N] [--first-seed N]
+python benchmarks/diagnostics.py [SUITE ...] [--seeds N] [--first-seed N] [--data FOLDER]
+
+The real-copies suite needs FOLDER, laid out as for aggregation_accuracy.py.
 """
 
 import argparse
 import time
 from collections.abc import Iterator
+from functools import partial, update_wrapper
+from pathlib import Path
 
 import pandas as pd
+from aggregation_accuracy import data_sets, score
+from aggregation_speed import CASES, crowd_of
+from copy_crowds import INDEPENDENT
 from scipy.special import ndtr, ndtri
 
-from aggregation import ConfirmationBias, diagnose
-from aggregation.diagnostics import VERDICTS
-from aggregation.simulation import simulate
+from aggregation import Auto, ConfirmationBias, diagnose
+from aggregation.copies import find_copies
+from aggregation.simulation import add_copies, simulate
+from aggregation.votes import encode
 
 NO_SIDES: dict[str, dict] = {
     "varied skill": {},
@@ -37,6 +45,28 @@ SHAPES: dict[str, dict] = {
     "few items": {"items": 12, "workers": 110},
 }
 LARGE = {"large": {"items": 2500, "workers": 20}}
+PLANTED = ("one-sided", "coin-flipper", "contrarian")
+
+# Items, workers, votes an item.
+COPY_SHAPES = {
+    "five workers": (500, 5, 5),
+    "dense": (100, 30, 30),
+    "sparse": (1200, 60, 5),
+    "three votes": (2000, 20, 3),
+    "brief": (400, 200, 10),
+    "large": (2500, 20, 20),
+}
+COPIES: dict[str, dict] = {
+    "3 copies": {},
+    "2 copies": {"copies": 2},
+    "5 copies": {"copies": 5},
+    "no slips": {"slips": 0},
+    "10% slips": {"slips": 0.1},
+    "source 55% right": {"accuracy": 0.55},
+    "source 80% right": {"accuracy": 0.8},
+    "source 90% right": {"accuracy": 0.9},
+    "30% of the items": {"coverage": 0.3},
+}
 
 
 def diagnoses(seeds: range, **options) -> Iterator[tuple[pd.DataFrame, bool]]:
@@ -63,7 +93,7 @@ def measure_workers(seeds: range) -> pd.DataFrame:
         for shape in "dense", "sparse":
             size = SHAPES[shape]
             workers = pd.concat(w for w, _ in diagnoses(seeds, **options, **size, **planted(size)))
-            for kind in VERDICTS:
+            for kind in PLANTED:
                 row[shape, kind] = (workers["verdict"][workers["kind"] == kind] == kind).mean()
     return 100 * pd.DataFrame(rows).T
 
@@ -107,19 +137,88 @@ def measure_speed(seeds: range) -> pd.DataFrame:
     return pd.DataFrame(rows).T
 
 
+def groups_in(frame: pd.DataFrame) -> list[set[str]]:
+    votes = encode(frame)
+    return [set(votes.workers[group.members]) for group in find_copies(votes).groups]
+
+
+def measure_false_copies(seeds: range) -> pd.DataFrame:
+    """Percent of crowds of independent workers in which a group of copies is found."""
+    rows: dict[str, dict[str, float]] = {}
+    for name, draw in INDEPENDENT.items():
+        for shape, size in COPY_SHAPES.items():
+            found = sum(bool(groups_in(draw(seed, *size))) for seed in seeds)
+            rows.setdefault(name, {})[shape] = 100 * found / len(seeds)
+    return pd.DataFrame(rows).T
+
+
+def measure_copies(seeds: range) -> pd.DataFrame:
+    """Percent of crowds in which the added copies, and nobody else, are grouped."""
+    rows: dict[str, dict[str, float]] = {name: dict.fromkeys(COPY_SHAPES, 0) for name in COPIES}
+    for shape, (items, workers, per_item) in COPY_SHAPES.items():
+        size = {"items": items, "workers": workers, "votes_per_item": per_item}
+        for seed in seeds:
+            crowd = simulate(seed=seed, **CROWDS["both, with lapses"], **size)
+            for name, options in COPIES.items():
+                votes = add_copies(crowd.votes, crowd.truth, seed=seed, **options)
+                added = set(votes["worker"][len(crowd.votes) :])
+                rows[name][shape] += 100 * (groups_in(votes) == [added]) / len(seeds)
+    return pd.DataFrame(rows).T
+
+
+def measure_copy_speed(seeds: range) -> pd.DataFrame:
+    """Milliseconds of CPU to look for copies in encoded votes, at best of three."""
+    rows: dict[str, dict[str, float]] = {}
+    for case, size in (CASES | {"1M, 1,000 an item": (1000, 1000, 1000)}).items():
+        crowd = crowd_of(*size)
+        for copies in 0, 3:
+            frame = add_copies(crowd.votes, crowd.truth, copies, seed=seeds[0])
+            votes, times = encode(frame.sample(frac=1, random_state=0)), []
+            for _ in range(3):
+                start = time.process_time()
+                find_copies(votes)
+                times.append(time.process_time() - start)
+            rows.setdefault(case, {})[f"{copies} copies added"] = 1000 * min(times)
+    return pd.DataFrame(rows).T
+
+
+def measure_real_copies(folder: Path, seeds: range) -> pd.DataFrame:
+    """Percent accuracy of auto on real votes, as they are and with simulated copies added."""
+    rows = {}
+    for data in data_sets(folder, preferred=[]):
+        if len(data.truth) < 100:
+            continue
+        row = rows[data.name] = {"groups as they are": len(groups_in(data.votes))}
+        for copies, merge in (0, True), (3, True), (5, True), (5, False):
+            votes = add_copies(data.votes, data.truth, copies, seed=seeds[0])
+            accuracy = score(Auto(merge_copies=merge).fit(votes), data.truth)["accuracy"]
+            row[f"{copies} added{'' if merge else ', not merged'}"] = 100 * accuracy
+    table = pd.DataFrame(rows)
+    return table.assign(mean=table.mean(axis=1)).T
+
+
 def main() -> None:
     suites = {
         "workers": measure_workers,
         "sides": measure_sides,
         "intervals": measure_intervals,
         "speed": measure_speed,
+        "false-copies": measure_false_copies,
+        "copies": measure_copies,
+        "copy-speed": measure_copy_speed,
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("suites", nargs="*", default=list(suites), help=", ".join(suites))
+    parser.add_argument("suites", nargs="*", help=", ".join([*suites, "real-copies"]))
     parser.add_argument("--seeds", type=int, default=40)
     parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--data", type=Path, metavar="FOLDER")
     args = parser.parse_args()
-    for name in args.suites:
+    if args.data:
+        measure = partial(measure_real_copies, args.data)
+        suites["real-copies"] = update_wrapper(measure, measure_real_copies)
+    if unknown := set(args.suites) - set(suites):
+        parser.error(f"{min(unknown)} is not a suite, or needs --data")
+    for name in args.suites or suites:
         table = suites[name](range(args.first_seed, args.first_seed + args.seeds))
         print(f"{suites[name].__doc__}\n{table.round(1).to_string()}\n", flush=True)
 

@@ -142,7 +142,7 @@ def _weights(witness: Ints, told: Floats, n_items: int) -> Floats:
     """Average what each vote's witness `told` on their other items, by empirical Bayes."""
     noise = told.var() + 1e-9
     # Where witnesses tell nothing and do not differ, all weigh the same.
-    usual = max(abs(told.mean()), 2 * np.sqrt(noise / n_items))
+    usual = np.copysign(max(abs(told.mean()), 2 * np.sqrt(noise / n_items)), told.mean())
     own = told - told.mean()
     others, count = np.bincount(witness, own)[witness] - own, np.bincount(witness)[witness] - 1
     pairs = max(count.sum(), 1)

@@ -6,6 +6,8 @@ from scipy import sparse
 
 from aggregation.votes import Votes
 
+FAIR_ALPHA = 0.667
+RARE_SHARE = 0.15
 SKEWED_SHARE = 2 / 3
 FEWEST_VOTES_FOR_DLA = 5
 SMALLEST_HABIT = 0.02
@@ -31,18 +33,40 @@ def krippendorff_alpha(counts: ArrayLike, items: ArrayLike | None = None) -> flo
     return float(1 - observed / expected)
 
 
-def describe_agreement(votes: Votes) -> tuple[float | None, str]:
-    alpha = krippendorff_alpha(votes.task_counts)
+def raw_agreement(votes: Votes) -> float | None:
+    """Return how often two votes on one item agree, weighing items as alpha does."""
+    counts = votes.task_counts[votes.task_counts.sum(axis=1) >= 2]
+    received = counts.sum(axis=1)
+    if not len(counts):
+        return None
+    return float(((counts * (counts - 1)).sum(axis=1) / (received - 1)).sum() / received.sum())
+
+
+def describe_agreement(votes: Votes) -> tuple[float | None, float | None, str]:
+    """Return Krippendorff's alpha, the raw agreement, and what to make of them."""
+    alpha, raw = krippendorff_alpha(votes.task_counts), raw_agreement(votes)
+    if raw is None:
+        return None, None, "Agreement cannot be measured: no item has two votes."
     if alpha is None:
-        if votes.task_counts.sum(axis=1).max(initial=0) < 2:
-            return None, "Agreement cannot be measured: no item has two votes."
-        return None, (
+        note = (
             "Agreement cannot be measured: on the items with two or more votes, "
             "every vote is for the same label."
         )
+        return None, raw, note
+    figures = (
+        f"Two votes on an item agree {raw:.0%} of the time, and Krippendorff's alpha is "
+        f"{alpha:z.2f} (0 is chance, 1 is perfect)."
+    )
+    totals = votes.task_counts.sum(axis=0)
+    if alpha < FAIR_ALPHA and totals.min() <= RARE_SHARE * len(votes):
+        note = (
+            f"'{votes.labels[totals.argmin()]}' is rare ({totals.min():,} of {len(votes):,} "
+            f"votes), so most votes agree even by chance, and alpha rests on those few. {figures}"
+        )
+        return alpha, raw, note
     if alpha >= 0.8:
         reading = "Workers agree closely"
-    elif alpha >= 0.667:
+    elif alpha >= FAIR_ALPHA:
         reading = "Workers mostly agree"
     elif alpha >= 0.2:
         reading = "Workers often disagree, so no single vote should be trusted"
@@ -50,7 +74,7 @@ def describe_agreement(votes: Votes) -> tuple[float | None, str]:
         reading = "Workers agree only a little more than chance would have them"
     else:
         reading = "Workers agree hardly more than chance would have them, if at all"
-    return alpha, f"{reading} (Krippendorff's alpha is {alpha:z.2f}; 0 is chance, 1 is perfect)."
+    return alpha, raw, f"{reading}. {figures}"
 
 
 def advise_on_dla(votes: Votes, question_of_taste: bool) -> tuple[bool, str]:

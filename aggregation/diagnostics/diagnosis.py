@@ -1,6 +1,6 @@
 """Run every diagnostic on one set of votes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,27 +8,31 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from aggregation.diagnostics import agreement, stated, verdicts
-from aggregation.diagnostics.accounts import Weighing, weigh_accounts
+from aggregation.copies import find_copies
+from aggregation.diagnostics import agreement, copying, stated, verdicts
+from aggregation.diagnostics.axis import STATED_ENDS, UNNAMED_SIDES, Axis, orient_sides
+from aggregation.diagnostics.hypotheses import Weighing, weigh_hypotheses
 from aggregation.diagnostics.statistics import with_interval
 from aggregation.diagnostics.traits import lean_and_discrimination
 from aggregation.errors import InputError
 from aggregation.intervals import wilson
 from aggregation.methods.base import Progress
 from aggregation.methods.confirmation_bias import ConfirmationBias
-from aggregation.votes import Floats, Gold, Votes, encode
+from aggregation.votes import Floats, Gold, Votes, encode, speakers
 
-WEAK_MATCH = 0.3
+# A worker is called biased when the whole interval of their confirmation bias lies above this.
+CLEAR_BIAS = 0.25
 BIAS_COLUMNS = [
     f"{name}{end}" for name in ("confirmation_bias", "side") for end in ("", "_low", "_high")
 ]
 
 
 @dataclass(frozen=True)
-class Campaign:
+class CrowdFindings:
     """Findings about the whole crowd. `dataclasses.asdict` gives valid JSON."""
 
     agreement: float | None
+    raw_agreement: float | None
     agreement_note: str
     label_shares: dict[Any, float]
     abstention_rate: float
@@ -36,8 +40,11 @@ class Campaign:
     dla_note: str
     two_sides: bool
     two_sides_note: str
+    sides_inferred: bool  # whether workers have a side and a confirmation bias
     worker_groups: list[int]
+    copy_groups: list[dict[str, Any]]
     oriented_by: str | None
+    side_names: list[str]
     group_votes: list[dict[str, Any]]
     group_label: Any
 
@@ -46,7 +53,7 @@ class Campaign:
 class Diagnosis:
     workers: pd.DataFrame  # by worker: counts, traits with 90% intervals, verdict, evidence
     items: pd.DataFrame  # by task: the inferred slant, on the same axis as the workers' side
-    campaign: Campaign
+    campaign: CrowdFindings
 
 
 def diagnose(
@@ -56,6 +63,7 @@ def diagnose(
     preferred_label: Any = None,
     leanings: pd.Series | None = None,
     slants: pd.Series | None = None,
+    stated_ends: tuple[str, str] = STATED_ENDS,
     gold: Gold | None = None,
     question_of_taste: bool = False,
     bias_model: ConfirmationBias | None = None,
@@ -63,72 +71,94 @@ def diagnose(
 ) -> Diagnosis:
     """Describe each worker and the whole crowd, from a frame of task, worker, label.
 
-    `leanings` (by worker) and `slants` (by task) are stated positions from 0 (side A) to 1 (side
-    B). `question_of_taste` says that no answer is right, which bears on the advice about DLA.
-    `bias_model` is a `ConfirmationBias` already fitted to these votes, which saves fitting one.
+    `leanings` (by worker) and `slants` (by task) are stated positions from 0 to 1, and
+    `stated_ends` names those two ends. `question_of_taste` says that no answer is right, which
+    bears on the advice about DLA. `bias_model` is a `ConfirmationBias` already fitted to these
+    votes, which saves fitting one unless it counted copies as separate workers.
     """
     report = progress or (lambda fraction: None)
     report(0.0)
+    if isinstance(stated_ends, str) or len({*stated_ends} - {"Middle"}) != 2:
+        raise InputError(f"stated_ends must name the two ends of a scale, not {stated_ends!r}.")
     cast = _encode_two_labels(votes, labels, gold)
-    encoded = _once_each(cast)
-    stated_leanings = stated.align(leanings, encoded.workers, "leaning")
-    stated_slants = stated.align(slants, encoded.tasks, "slant")
+    copies = find_copies(cast)
+    speaker = speakers(copies.group)
+    merged = cast.as_one_voice(copies.group)
+    voices = _once_each(merged)
+    stated_leanings = stated.for_speakers(stated.align(leanings, cast.workers, "leaning"), speaker)
+    stated_slants = stated.align(slants, cast.tasks, "slant")
+
     if bias_model is None:
-        bias_model = ConfirmationBias(
-            labels=labels, preferred_label=preferred_label, progress=lambda done: report(done / 2)
-        ).fit(votes, gold)
-    if (bias_model.workers_.index.get_indexer(encoded.workers) < 0).any():
+        bias_model = ConfirmationBias(labels=labels, preferred_label=preferred_label)
+    elif (bias_model.workers_.index.get_indexer(cast.workers) < 0).any():
         raise InputError("bias_model was fitted to other votes: some workers are missing from it.")
+    if not hasattr(bias_model, "workers_") or (copies.groups and not bias_model.merge_copies):
+        bias_model = replace(
+            bias_model, merge_copies=bool(copies.groups), progress=lambda done: report(done / 2)
+        ).fit(votes, gold)
 
     report(0.5)
-    weighing = weigh_accounts(encoded, bias_model, lambda done: report(0.5 + 0.4 * done))
-    sides_note = _evidence_of_sides(encoded, weighing, stated_leanings, stated_slants)
+    weighing = weigh_hypotheses(
+        voices, bias_model.preferred_label_, lambda done: report(0.5 + 0.4 * done)
+    )
+    sides_note = _evidence_of_sides(voices, weighing, stated_leanings, stated_slants)
     report(0.9)
-    traits = _count_answers(cast).assign(**lean_and_discrimination(encoded, weighing.main.second))
-    judged = verdicts.judge(encoded, traits, weighing.main, weighing.sided)
+    traits = lean_and_discrimination(voices, weighing.main.second)
+    workers = _count_answers(cast).assign(**{name: traits[name][speaker] for name in traits})
+    judged = verdicts.judge(voices, workers, weighing.main, weighing.sided)
 
-    bias = bias_model.workers_.loc[encoded.workers, BIAS_COLUMNS]
-    slant = bias_model.items_["slant"].reindex(encoded.tasks, fill_value=0.5).to_numpy()
-    oriented_by, match = "leanings", stated.correlation(stated_leanings, bias["side"].to_numpy())
-    if match is None:
-        oriented_by, match = "slants", stated.correlation(stated_slants, slant)
-    if match is not None and match < 0:
-        slant = 1 - slant
-        bias = bias.assign(
-            side=1 - bias["side"], side_low=1 - bias["side_high"], side_high=1 - bias["side_low"]
-        )
+    axis = orient_sides(
+        bias_model.workers_.loc[cast.workers, BIAS_COLUMNS],
+        bias_model.items_[["slant"]].reindex(cast.tasks, fill_value=0.5),
+        leanings=leanings,
+        slants=slants,
+    )
+    # The model fits an axis whatever the votes, even to one prolific worker's errors. That stated
+    # groups differ vouches for it only if it follows them.
+    seen_in_votes = weighing.hidden_sides or weighing.opposed_camp
+    sides_inferred = bool(seen_in_votes or (sides_note and axis.matches))
+    # Copies have their source's views, if any, and not their own.
+    bias = axis.workers[(copies.group < 0) & sides_inferred].reindex(cast.workers)
+    items = axis.items if sides_inferred else axis.items * np.nan
+    side_names = list(stated_ends if sides_inferred and axis.matches else UNNAMED_SIDES)
+    biased = bias["confirmation_bias_low"] > CLEAR_BIAS
+    workers = workers.join(bias).assign(biased=biased, **judged)
 
     named = bias_model.preferred_label_ if preferred_label in (None, "") else preferred_label
     label = 0
-    if named not in (None, "") and encoded.worker_counts.any(axis=0).all():
-        label = encoded.position_of(named, "preferred label")
+    if named not in (None, "") and voices.worker_counts.any(axis=0).all():
+        label = voices.position_of(named, "preferred label")
     group_votes = []
     if not (np.isnan(stated_leanings).all() and np.isnan(stated_slants).all()):
-        groups = _sides_of(stated_leanings, bias["side"].to_numpy(), bool(sides_note), "workers")
-        sides = _sides_of(stated_slants, slant, bool(sides_note), "items")
-        group_votes = stated.group_votes(encoded, groups, sides, label)
+        ends = {"stated": stated_ends, "inferred": side_names}
+        groups = _sides_of(stated_leanings, bias["side"].to_numpy(), ends, "workers")
+        sides = _sides_of(stated_slants, items["slant"].to_numpy(), ends, "items")
+        group_votes = stated.group_votes(voices, groups, sides, label)
 
-    alpha, agreement_note = agreement.describe_agreement(encoded)
-    dla_advisable, dla_note = agreement.advise_on_dla(encoded, question_of_taste)
-    names = encoded.labels.tolist()
-    shares = (cast.worker_counts.sum(axis=0) / max(len(cast), 1)).tolist()
-    campaign = Campaign(
+    alpha, raw_agreement, agreement_note = agreement.describe_agreement(voices)
+    dla_advisable, dla_note = agreement.advise_on_dla(voices, question_of_taste)
+    names = cast.labels.tolist()
+    shares = (merged.worker_counts.sum(axis=0) / max(len(merged), 1)).tolist()
+    campaign = CrowdFindings(
         agreement=alpha,
+        raw_agreement=raw_agreement,
         agreement_note=agreement_note,
         label_shares={n: share for n, share in zip(names, shares, strict=True) if n is not None},
-        abstention_rate=float(encoded.abstentions.sum() / max(len(votes), 1)),
+        abstention_rate=float(cast.abstentions.sum() / max(len(votes), 1)),
         dla_advisable=dla_advisable,
         dla_note=dla_note,
         two_sides=bool(sides_note),
-        two_sides_note=_describe_sides(sides_note, oriented_by, match),
-        worker_groups=agreement.worker_groups(encoded),
-        oriented_by=None if match is None else oriented_by,
+        two_sides_note=_describe_sides(sides_note, axis, sides_inferred),
+        sides_inferred=sides_inferred,
+        worker_groups=agreement.worker_groups(cast),
+        copy_groups=copying.describe_groups(copies, cast.workers),
+        oriented_by=axis.oriented_by,
+        side_names=side_names,
         group_votes=group_votes,
         group_label=names[label],
     )
     report(1.0)
-    items = pd.DataFrame({"slant": slant}, index=encoded.tasks)
-    return Diagnosis(traits.join(bias).assign(**judged), items, campaign)
+    return Diagnosis(copying.mark_copies(workers, copies), items, campaign)
 
 
 def _encode_two_labels(
@@ -182,22 +212,23 @@ def _count_answers(votes: Votes) -> pd.DataFrame:
     return pd.DataFrame(columns, index=votes.workers)
 
 
-def _sides_of(given: Floats, inferred: Floats, two_sides: bool, who: str) -> "pd.Categorical[str]":
-    if not np.isnan(given).all():
-        return stated.name_sides(given, who, "stated")
-    if two_sides:
-        return stated.name_sides(inferred, who, "inferred")
+def _sides_of(
+    given: Floats, inferred: Floats, ends: Mapping[str, Sequence[str]], who: str
+) -> "pd.Categorical[str]":
+    for source, values in ("stated", given), ("inferred", inferred):
+        if not np.isnan(values).all():
+            return stated.name_sides(values, ends[source], who, source)
     return pd.Categorical([f"All {who}"] * len(given))
 
 
-def _describe_sides(evidence: str, oriented_by: str, match: float | None) -> str:
+def _describe_sides(evidence: str, axis: Axis, inferred: bool) -> str:
+    nobody = "so no worker is given a side or a confirmation bias."
     if not evidence:
-        return (
-            "The votes give no evidence of two sides, so read nothing into "
-            "the estimates of side and confirmation bias."
-        )
+        return f"The votes give no evidence of two sides, {nobody}"
+    if not inferred:
+        return f"{evidence} The votes do not show which workers account for it, {nobody}"
     note = f"{evidence} An inferred side is a pattern in these votes, not a person's politics."
-    if match is not None:
-        note += f" Its correlation with the stated {oriented_by} is {abs(match):.2f}"
-        note += ", too weak to tell anyone's side from." if abs(match) < WEAK_MATCH else "."
+    if axis.correlation is not None:
+        note += f" Its correlation with the stated {axis.oriented_by} is {axis.correlation:.2f}"
+        note += "." if axis.matches else ", too little to name the sides by."
     return note

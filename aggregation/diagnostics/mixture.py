@@ -39,7 +39,7 @@ VOTES_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
-class Account:
+class Hypothesis:
     """One description of how ordinary workers vote."""
 
     chances: Floats  # (types, states) chance of a vote for the second label
@@ -61,10 +61,10 @@ class Mixture:
         return float(_log_sum(self.evidence + np.log(self.shares)).sum())
 
 
-def fit_mixture(votes: Votes, account: Account, items: Floats) -> Mixture:
+def fit_mixture(votes: Votes, hypothesis: Hypothesis, items: Floats) -> Mixture:
     """Mean-field EM, from a first guess `items` at each item's state."""
-    truth = account.truth
-    blocks = [account.chances, *(types[:, truth] for types in UNUSUAL)]
+    truth = hypothesis.truth
+    blocks = [hypothesis.chances, *(types[:, truth] for types in UNUSUAL)]
     sizes = [len(block) for block in blocks]
     kind = np.repeat(np.arange(len(KINDS)), sizes)
     chances = np.vstack(blocks)
@@ -82,7 +82,7 @@ def fit_mixture(votes: Votes, account: Account, items: Floats) -> Mixture:
         members = voted @ workers
         shares = np.bincount(kind, members) + KIND_PSEUDO_COUNTS
         shares /= shares.sum()
-        within[kind == ORDINARY] = _spread(account.traits, members[kind == ORDINARY])
+        within[kind == ORDINARY] = _spread(hypothesis.traits, members[kind == ORDINARY])
 
         messages = (workers @ table).reshape(votes.n_workers, 2, len(truth))
         scores = votes.sum_by_task(messages) + np.log(votes.has_votes @ items + 0.5)

@@ -1,6 +1,6 @@
 """Test whether workers fall into sides that disagree about particular items.
 
-The account without sides is generous: items lie anywhere on one scale, and each worker has their
+The hypothesis without sides is generous: items lie anywhere on one scale, and each worker has their
 own threshold and their own skill, which may be zero or negative. Sides are what it leaves over. A
 side for each worker is learned from some items and tested on the others, so chance patterns fail.
 """

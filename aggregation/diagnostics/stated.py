@@ -1,5 +1,6 @@
 """Use what workers said about their leanings, and what is known of the items' slants."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from aggregation.errors import InputError
 from aggregation.intervals import wilson
-from aggregation.votes import Floats, Votes
+from aggregation.votes import Floats, Ints, Votes
 
 Z_NEEDED = 2.58
 
@@ -27,11 +28,9 @@ def align(stated: pd.Series | None, ids: pd.Index, name: str) -> Floats:
     return by_id.first().reindex(ids.astype(str)).to_numpy()
 
 
-def correlation(stated: Floats, inferred: Floats) -> float | None:
-    known = ~np.isnan(stated)
-    if known.sum() < 2 or np.ptp(stated[known]) == 0 or np.ptp(inferred[known]) < 1e-9:
-        return None
-    return float(np.corrcoef(stated[known], inferred[known])[0, 1])
+def for_speakers(leanings: Floats, speaker: Ints) -> Floats:
+    """Give the speaker of each group of copies its members' mean leaning, and the others none."""
+    return pd.Series(leanings).groupby(speaker).mean().reindex(range(len(speaker))).to_numpy()
 
 
 def groups_disagree(votes: Votes, leanings: Floats, slants: Floats) -> bool:
@@ -48,9 +47,9 @@ def groups_disagree(votes: Votes, leanings: Floats, slants: Floats) -> bool:
     return bool(abs(terms.sum()) > Z_NEEDED * np.sqrt(terms @ terms) + 1e-9)
 
 
-def name_sides(values: Floats, who: str, source: str) -> "pd.Categorical[str]":
+def name_sides(values: Floats, ends: Sequence[str], who: str, source: str) -> "pd.Categorical[str]":
     """Name each value's half of the axis; NaN belongs to neither."""
-    names = [f"{side} {who} ({source})" for side in ("Side A", "Middle", "Side B")]
+    names = [f"{side} {who} ({source})" for side in (ends[0], "Middle", ends[1])]
     codes = np.nan_to_num(np.sign(values - 0.5) + 1, nan=-1).astype(int)
     return pd.Categorical.from_codes(codes, pd.Index(names))
 

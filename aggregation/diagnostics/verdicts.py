@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from aggregation.diagnostics.copying import COPY
 from aggregation.diagnostics.mixture import (
     COIN_FLIPPER,
     CONTRARIAN,
@@ -18,6 +19,7 @@ VERDICTS = {
     "one-sided": "Leans heavily to one label",
     "coin-flipper": "Votes carry no information",
     "contrarian": "Votes against the rest",
+    COPY: "Answers nearly the same as others",
 }
 
 FEWEST_VOTES = 10
@@ -61,13 +63,16 @@ def judge(
 
     # A verdict must also show in the plain numbers beside it. Without ordinary workers who agree
     # with each other, there is no telling who is at fault.
-    ordinary = softmax(main.evidence + np.log(main.shares))[enough, ORDINARY].sum()
+    chances = softmax(main.evidence + np.log(main.shares))
+    ordinary = chances[enough, ORDINARY].sum()
     has_standard = bool(ordinary >= max(FEWEST_ORDINARY * enough.sum(), 1.5))
     leans = np.sign(traits["lean_low"]) + np.sign(traits["lean_high"])
+    # Where coin-flippers are common, a few of them vote against the rest by luck.
+    opposes = (high < 0) & (LEAST_ODDS * chances[:, CONTRARIAN] > chances[:, COIN_FLIPPER])
     shown = {
         ONE_SIDED: (leans * np.sign(own - others)).to_numpy() == 2,
         COIN_FLIPPER: has_standard & (low < 0.05) & (high < 0.5),
-        CONTRARIAN: (has_standard and not has_opposed_camp(votes, main)) & (high < 0),
+        CONTRARIAN: (has_standard and not has_opposed_camp(votes, main)) & opposes,
     }
     for unusual, holds in shown.items():
         kind[(kind == unusual) & ~(holds & enough)] = ORDINARY

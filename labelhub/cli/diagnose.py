@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from aggregation import Diagnosis
 
-GROUPS_LISTED = 10
+MOST_LISTED = 10
 
 
 def diagnose(
@@ -84,9 +84,9 @@ def diagnose(
         gold=known,
         question_of_taste=taste,
     )
+    _note_findings(diagnosis)
     if len(seen) == 2:
         shared.note(f"A positive lean is toward '{seen[1]}', a negative one toward '{seen[0]}'.")
-    _note_findings(diagnosis)
     shared.write_output(diagnosis.workers.round(4).reset_index(), output)
 
 
@@ -107,16 +107,26 @@ def _note_findings(diagnosis: "Diagnosis") -> None:
     from aggregation.diagnostics import VERDICTS
 
     campaign, verdicts = diagnosis.campaign, diagnosis.workers["verdict"]
-    shared.note(f"\nAgreement: {campaign.agreement_note}")
+    shared.note(f"\nSides: {campaign.two_sides_note}")
+    if campaign.sides_inferred:
+        first, second = campaign.side_names
+        biased = int(diagnosis.workers["biased"].sum())
+        shared.note(f"The side column runs from 0 ({first}) to 1 ({second}).")
+        shared.note(f"Workers with a clear confirmation bias: {biased:,} of {len(verdicts):,}.")
+    shared.note(f"Agreement: {campaign.agreement_note}")
     if campaign.abstention_rate:
         shared.note(f"Abstentions: {campaign.abstention_rate:.1%} of answers.")
     advice = "advisable" if campaign.dla_advisable else "not advised"
     shared.note(f"DLA is {advice}: {campaign.dla_note}")
-    shared.note(f"Sides: {campaign.two_sides_note}")
-    if len(sizes := campaign.worker_groups) > 1:
-        listed = ", ".join(map(str, sizes[:GROUPS_LISTED])) + ", ..." * (len(sizes) > GROUPS_LISTED)
+    for group in campaign.copy_groups:
         shared.note(
-            f"Groups: workers form {len(sizes):,} groups that share no items (sizes {listed}), "
+            f"Copy group {group['group']} ({_listed(group['workers'])}) counts as one voice. "
+            f"{group['evidence']}"
+        )
+    if len(sizes := campaign.worker_groups) > 1:
+        shared.note(
+            f"Groups: workers form {len(sizes):,} groups that share no items "
+            f"(sizes {_listed(sizes)}), "
             "so workers in different groups cannot be compared."
         )
     if campaign.group_votes:
@@ -130,3 +140,7 @@ def _note_findings(diagnosis: "Diagnosis") -> None:
     for key, title in VERDICTS.items():
         if count := int((verdicts == key).sum()):
             shared.note(f"  {title} ({key}): {count:,}")
+
+
+def _listed(values: list) -> str:
+    return ", ".join(map(str, values[:MOST_LISTED])) + ", ..." * (len(values) > MOST_LISTED)

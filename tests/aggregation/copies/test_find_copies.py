@@ -79,6 +79,7 @@ def test_several_groups_are_kept_apart_and_the_largest_comes_first():
         {"accuracy": (0.8, 0.995), "first_label_share": 0.95},
         {"one_sided": 4, "contrarians": 4, "accuracy": (0.8, 0.98), "abstention_rate": 0.2},
         {"sides": True, "bias": 0.8, "values": (0.2, 0.2)},
+        {"sides": True, "bias": 0.8, "contrarians": 2, "items": 2500},
     ],
 )
 def test_independent_workers_are_not_grouped(options):

@@ -33,6 +33,15 @@ def test_agreement_is_empty_with_the_reason_when_the_other_label_is_on_a_one_vot
     assert campaign.label_shares == {"No": 0.2, "Yes": 0.8}
 
 
+def test_a_rare_label_is_named_in_place_of_a_verdict_on_the_workers():
+    rows = [f"{task} {worker} Yes" for task in range(11) for worker in "uv"]
+    campaign = diagnose(frame(*rows[1:], "0 u No")).campaign
+    assert (campaign.agreement, campaign.raw_agreement) == pytest.approx((0, 10 / 11))
+    assert campaign.agreement_note.startswith("'No' is rare (1 of 22 votes)")
+    assert "agree 91% of the time" in campaign.agreement_note
+    assert "hardly" not in campaign.agreement_note
+
+
 def test_workers_who_share_no_items_form_separate_groups():
     votes = frame("a u Yes", "a v No", "b v Yes", "b w Yes", "c x No", "c y No", "d z Yes", "d u ")
     assert diagnose(votes).campaign.worker_groups == [3, 2, 1]

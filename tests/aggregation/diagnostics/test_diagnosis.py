@@ -8,7 +8,8 @@ import pytest
 from aggregation import ConfirmationBias, InputError, diagnose
 from aggregation.simulation import simulate
 
-TRAITS = ["abstention_rate", "lean", "discrimination", "confirmation_bias", "side"]
+TRAITS = ["abstention_rate", "lean", "discrimination"]
+BIAS = ["confirmation_bias", "side"]
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +19,7 @@ def votes():
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("seed", range(120))
-def test_any_small_crowd_gives_finite_numbers_and_valid_json(seed):
+def test_any_small_crowd_gives_ordered_intervals_and_valid_json(seed):
     rng = np.random.default_rng(seed)
     labels = [["No", "Yes"], [1, 0], [False, True]][seed % 3]
     given = [[*labels, None], labels, labels[:1], [labels[1], None], [None]][seed % 5]
@@ -40,7 +41,8 @@ def test_any_small_crowd_gives_finite_numbers_and_valid_json(seed):
     )
     assert json.loads(json.dumps(asdict(found.campaign), allow_nan=False))["agreement_note"]
     assert found.workers.index.tolist() == sorted(set(votes["worker"]))
-    for trait in TRAITS:
+    assert found.workers[BIAS].notna().eq(found.campaign.sides_inferred).all(axis=None)
+    for trait in TRAITS + BIAS * found.campaign.sides_inferred:
         assert found.workers.eval(f"-1 <= {trait}_low <= {trait} <= {trait}_high <= 1").all()
 
 

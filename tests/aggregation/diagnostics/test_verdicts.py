@@ -73,6 +73,11 @@ def test_ordinary_workers_and_minority_views_are_seldom_flagged(crowd):
     assert (judged(range(6), **crowd)["verdict"] != "").mean() <= 0.05
 
 
+def test_among_many_coin_flippers_the_unlucky_are_not_called_contrarians():
+    workers = judged(range(10), items=60, workers=60, sides=False, coin_flippers=15)
+    assert (workers["verdict"][workers["kind"] == "coin-flipper"] == "contrarian").mean() <= 0.01
+
+
 def test_a_large_opposed_camp_is_a_side_and_not_a_fault():
     found = diagnose(simulate(sides=False, accuracy=(0.8, 0.9), contrarians=10).votes)
     assert found.campaign.two_sides

@@ -6,7 +6,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from aggregation.simulation import simulate
+from aggregation.simulation import add_copies, simulate
 from labelhub.cli.diagnose import diagnose
 
 app = typer.Typer(rich_markup_mode=None)
@@ -35,9 +35,21 @@ def test_stated_leanings_and_slants_are_read_from_files(crowd):
     command = "votes.csv --workers workers.csv --items items.csv -o out.parquet"
     result = CliRunner().invoke(app, command)
     assert (result.exit_code, result.stdout) == (0, "")
-    assert "Side A workers (stated) on Side B items (stated)" in result.stderr
+    assert "Left workers (stated) on Right items (stated)" in result.stderr
     sides = pd.read_parquet("out.parquet").set_index("worker")["side"]
     assert sides.corr(crowd.workers["side"]) > 0.6
+
+
+def test_the_lack_of_sides_is_said_first_and_copies_are_listed(crowd):
+    plain = simulate(items=300, sides=False)
+    add_copies(plain.votes, plain.truth).to_csv("votes.csv", index=False)
+    result = CliRunner().invoke(app, "votes.csv")
+    workers = pd.read_csv(io.StringIO(result.stdout), index_col="worker")
+    findings = result.stderr.split("\n\n")[1]
+    assert findings.startswith("Sides: The votes give no evidence of two sides")
+    assert "Copy group 1 (copy1, copy2, copy3) counts as one voice." in findings
+    assert workers["copy_group"].dropna().to_dict() == {"copy1": 1, "copy2": 1, "copy3": 1}
+    assert workers["confirmation_bias"].isna().all()
 
 
 def test_the_votes_are_not_overwritten(crowd):

@@ -1,6 +1,7 @@
-"""Two accounts of an ordinary worker, with sides and without, and the choice between them."""
+"""Two hypotheses about an ordinary worker, with sides and without, and the choice between them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from aggregation.diagnostics.mixture import (
     COIN_FLIPPER,
     CONTRARIAN,
     KINDS,
-    Account,
+    Hypothesis,
     Mixture,
     fit_mixture,
 )
@@ -33,20 +34,21 @@ AXIS = np.linspace(0, 1, 5)
 BIASES = np.array([0.1, 0.35, 0.6, 0.8, 0.97])
 STRICTNESS = np.array([1, 2, 3.5])
 LAPSE = 0.04
+STARTING_ROUNDS = 15
 
-# The most that the account with sides gains by chance, in log-likelihood.
+# The most that the hypothesis with sides gains by chance, in log-likelihood.
 CHANCE_GAIN_PER_WORKER, CHANCE_GAIN_PER_VOTE = 0.5, 0.004
 
 
 @dataclass(frozen=True)
 class Weighing:
-    main: Mixture  # the account that describes the crowd
+    main: Mixture  # the hypothesis that describes the crowd
     sided: Mixture | None  # given wherever a verdict might be no more than a minority view
     hidden_sides: bool
     opposed_camp: bool
 
 
-def weigh_accounts(votes: Votes, bias_model: ConfirmationBias, report: Progress) -> Weighing:
+def weigh_hypotheses(votes: Votes, preferred_label: Any, report: Progress) -> Weighing:
     if not len(votes):
         evidence = np.zeros((votes.n_workers, len(KINDS)))
         nothing = Mixture(evidence, np.full(len(KINDS), 1 / len(KINDS)), second=np.empty(0))
@@ -60,11 +62,13 @@ def weigh_accounts(votes: Votes, bias_model: ConfirmationBias, report: Progress)
 
     # The fit has local optima. Contrarians can capture the bias model's axis, and strong sides
     # can capture the test's first scale, so each start mends the other's weakness.
-    preferred = votes.position_of(bias_model.preferred_label_, "preferred label")
-    second = bias_model.probas_[votes.labels[1]].reindex(votes.tasks, fill_value=0.5)
-    slant = bias_model.items_["slant"].reindex(votes.tasks, fill_value=0.5)
+    preferred = votes.position_of(preferred_label, "preferred label")
+    # The paper's model makes the bolder start, since it cannot put a small side down to noise.
+    bold = ConfirmationBias(
+        preferred_label=preferred_label, allow_noise=False, n_iter=STARTING_ROUNDS
+    ).estimate(votes)
     position = _ranks(test.position)
-    starts = [(second.to_numpy(), slant.to_numpy()), (position, _ranks(test.slant))]
+    starts = [(bold.probas[:, 1], bold.items["slant"]), (position, _ranks(test.slant))]
     if np.isin(likeliest_kind(plain, LEAST_ODDS), [COIN_FLIPPER, CONTRARIAN]).any():
         # These may be a small side, and the first scale only the large side's view.
         starts.append((_ranks(normalize(votes.task_counts)[:, 1]), position))
@@ -90,7 +94,7 @@ def _fit_without_sides(votes: Votes) -> Mixture:
     truth = (SIGNALS > 0).astype(int)
     start = votes.with_gold(normalize(votes.task_counts))[:, truth]
     start *= np.where(abs(SIGNALS) == 1, 8, 1)
-    return fit_mixture(votes, Account(chances[kept], traits[:, kept], truth), normalize(start))
+    return fit_mixture(votes, Hypothesis(chances[kept], traits[:, kept], truth), normalize(start))
 
 
 def _fit_with_sides(votes: Votes, preferred: int, second: Floats, slants: Floats) -> Mixture:
@@ -102,7 +106,7 @@ def _fit_with_sides(votes: Votes, preferred: int, second: Floats, slants: Floats
     chances = (1 - LAPSE) * (1 - agree if preferred == 0 else agree) + LAPSE / 2
     start = np.stack([1 - second, second], axis=1)[:, truth]
     start *= np.exp(-((slants[:, None] - slant) ** 2) / 0.05)
-    return fit_mixture(votes, Account(chances, traits, truth), normalize(start))
+    return fit_mixture(votes, Hypothesis(chances, traits, truth), normalize(start))
 
 
 def _ranks(values: Floats) -> Floats:
