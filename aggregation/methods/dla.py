@@ -35,12 +35,12 @@ class DLA(Method):
         rates = normalize(votes.worker_counts)
         influence = self._influence(votes)
         weights = influence * (1 - rates)
-        # A vote adds its weight to its own label, and to each other label what is left of that
-        # weight after the worker's rate for it. The totals then rank as the paper's scores do.
+        # A vote adds its weight to its own label, and to each other label half of what is left of
+        # that weight after the worker's rate for it. The totals then rank as the paper's scores do.
         pushes = weights[:, :, None] + influence[:, :, None] * (
             np.eye(votes.n_labels) - rates[:, None, :]
         )
-        scores = ByWorker(np.where(pushes > 1e-12, pushes, 0))
+        scores = ByWorker(np.where(pushes > 1e-12, pushes / 2, 0))
         return Estimate(
             probas=normalize(scores.totals(votes)),
             scores=scores,

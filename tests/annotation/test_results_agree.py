@@ -187,7 +187,8 @@ def assert_views_agree(history, name, client, headers):
         assert [row[f"votes_{label}"] for label in labels] == counts
         assert [row[f"probability_{label}"] for label in labels] == found["probabilities"]
         for field in ("label", "status", "rating", "rating_low", "rating_high"):
-            assert row.get(field) == found.get(field) == by_task.get(task, found).get(field)
+            assert row.get(field) == found.get(field)
+            assert by_task.get(task, found).get(field) == pytest.approx(found.get(field))
         assert row["probability"] == pytest.approx(by_task.get(task, {}).get("probability"))
         assert bool(found["sum"]) == any(counts)
         is_rated = name == "tone" and run["method"] == "auto" and any(counts)

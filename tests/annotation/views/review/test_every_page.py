@@ -20,7 +20,7 @@ def addresses(campaign, owner):
     first, *_, last = campaign.workers.order_by("pk")
     item = campaign.items.earliest("pk")
     [exclusion] = curation.exclude(campaign, [last.pk], f"Reason {MARKUP}", owner)
-    curation.set_gold(asked(campaign), campaign.items.latest("pk"), asked(campaign).labels[0])
+    curation.set_gold(asked(campaign), campaign.items.order_by("pk")[1], asked(campaign).labels[0])
     factories.finish_jobs()
     preview = runs.start_preview(asked(campaign), [first.pk])
     factories.finish_jobs()

@@ -1,5 +1,6 @@
 from annotation.models import Run
 from annotation.queries import results
+from annotation.queries.methods import usual_parameters
 from annotation.services import runs
 from tests.support import factories, review
 from tests.support.review import asked, text_of, url
@@ -29,7 +30,7 @@ def test_every_method_has_a_form_that_starts_it(pilot, owner_client):
 
     queued = pilot.runs.filter(state=Run.State.QUEUED).order_by("pk")
     assert list(queued.values_list("method", "parameters")) == [
-        (m.name, runs.USUAL_PARAMETERS.get(m.name, {})) for m in methods
+        (m.name, usual_parameters(asked(pilot), m.name)) for m in methods
     ]
     assert len(queued) >= 14
 
