@@ -7,7 +7,13 @@ import numpy as np
 from aggregation.methods.base import Estimate, Method
 from aggregation.methods.numerics import normalize
 from aggregation.methods.scores import ByWorker
-from aggregation.votes import Floats, Votes
+from aggregation.votes import Floats, Ints, Votes
+
+
+def rates_and_weights(counts: Ints) -> tuple[Floats, Floats]:
+    """From votes by (workers, labels), return each label's share and the weight of such a vote."""
+    rates = normalize(counts)
+    return rates, 1 - rates
 
 
 @dataclass(kw_only=True, eq=False)
@@ -32,9 +38,9 @@ class DLA(Method):
     is_run_with_copies_merged = True
 
     def estimate(self, votes: Votes) -> Estimate:
-        rates = normalize(votes.worker_counts)
+        rates, weights = rates_and_weights(votes.worker_counts)
         influence = self._influence(votes)
-        weights = influence * (1 - rates)
+        weights = influence * weights
         # A vote adds its weight to its own label, and to each other label half of what is left of
         # that weight after the worker's rate for it. The totals then rank as the paper's scores do.
         pushes = weights[:, :, None] + influence[:, :, None] * (

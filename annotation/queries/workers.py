@@ -8,6 +8,7 @@ from django.db.models import Count, Q
 
 from aggregation.diagnostics import VERDICTS
 from aggregation.diagnostics.grounding import grounded
+from aggregation.methods.dla import rates_and_weights
 from annotation.errors import InputError
 from annotation.models import Campaign, Question, Run, Worker
 from annotation.queries import results, scans, votes
@@ -109,11 +110,10 @@ def copy_groups(crowd: dict[str, Any], table: pd.DataFrame) -> list[dict[str, An
 
 def rates(tallies: pd.DataFrame) -> pd.DataFrame:
     """Work out workers' votes, voting rates and DLA weights from their stored tallies."""
-    first, second = (tallies[name].astype("int64") for name in ("first_votes", "second_votes"))
-    cast = first + second
-    shares = {"first_rate": first / cast, "second_rate": second / cast}
-    weights = {"dla_first_weight": shares["second_rate"], "dla_second_weight": shares["first_rate"]}
-    return pd.DataFrame({"votes": cast} | shares | weights)
+    counts = tallies[["first_votes", "second_votes"]].to_numpy("int64")
+    names = ["first_rate", "second_rate", "dla_first_weight", "dla_second_weight"]
+    table = pd.DataFrame(np.hstack(rates_and_weights(counts)), tallies.index, names)
+    return table[counts.any(axis=1)].reindex(tallies.index).assign(votes=counts.sum(axis=1))
 
 
 def select(
