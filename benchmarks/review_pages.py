@@ -33,6 +33,7 @@ PAGES = [
     *("", "labels/", "labels/?only=low-confidence&sort=-probability"),
     *("labels/?only=methods-disagree", "labels/?search=statement+4321", "labels/?search=CAFÉ"),
     *("labels/?page=9999", "labels/{item}/", "labels/compare/", "labels/{item}/check/", "runs/"),
+    *("workers/", "workers/?sort=-rate_1", "workers/{worker}/"),
 ]
 
 
@@ -78,8 +79,9 @@ def measure(campaign: Any, clock: Callable[[], float]) -> Iterator[tuple[str, fl
     owner, _ = get_user_model().objects.get_or_create(username="owner", is_superuser=True)
     client = factories.sign_in(Client(SERVER_NAME="127.0.0.1"), owner)
     item, question = campaign.items.latest("pk").pk, campaign.asked[-1].name
+    worker = campaign.workers.latest("pk").pk
     for page in PAGES:
-        address = f"/campaigns/{campaign.slug}/{page.format(item=item)}"
+        address = f"/campaigns/{campaign.slug}/{page.format(item=item, worker=worker)}"
         times = []
         for _ in range(REPEATS):
             start = clock()

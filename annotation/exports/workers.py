@@ -10,7 +10,7 @@ from annotation.models import Question, Run
 from annotation.queries import results, sql
 from annotation.queries.workers import learned_by, worker_table
 
-_FIELDS = ["id", "pseudonym", "outcome", "check_results", "standing__reason"]
+_FIELDS = ["id", "pseudonym", "outcome", "check_results", "skip_count", "standing__reason"]
 _PERSONAL_FIELDS = ["outside_id", "source", "leaning", "survey", "platform_data", "attributes"]
 
 
@@ -28,7 +28,7 @@ def worker_rows(question: Question, run: Run | None, *, identify: bool) -> Itera
     table = _behaviour(question, workers)
     if run:
         table = table.join(_learned(question, run).drop(columns=table.columns, errors="ignore"))
-    else:
+    elif len(question.labels) == 2:
         table["confirmation_bias"] = float("nan")
     table["stale"] = bool(run and results.stale_because(question, run))
     table["run"] = pd.Series(run.pk if run else None, table.index, "Int64")
@@ -47,10 +47,12 @@ def _behaviour(question: Question, workers: pd.DataFrame) -> pd.DataFrame:
             "worker": workers["pseudonym"].astype("str"),
             "votes": voting["votes"],
             "abstentions": voting["abstentions"],
-            f"rate_{question.labels[0]}": voting["first_rate"],
-            f"rate_{question.labels[1]}": voting["second_rate"],
-            f"dla_weight_{question.labels[0]}": voting["dla_first_weight"],
-            f"dla_weight_{question.labels[1]}": voting["dla_second_weight"],
+            **({"skips": workers["skip_count"]} if workers["skip_count"].any() else {}),
+            **{
+                f"{name}_{label}": voting[f"{name}_{code}"]
+                for name in ("rate", "dla_weight")
+                for code, label in enumerate(question.labels)
+            },
             "attention_checks": [len(passed) for passed in attention],
             "attention_checks_failed": [passed.count(False) for passed in attention],
             "outcome": workers["outcome"].astype("str"),

@@ -8,35 +8,27 @@ from django.db.models import Count, Q
 
 from aggregation.diagnostics import VERDICTS
 from aggregation.diagnostics.grounding import grounded
+from aggregation.diagnostics.verdicts import TENDENCIES
 from aggregation.methods.dla import rates_and_weights
 from annotation.errors import InputError
 from annotation.models import Campaign, Question, Run, Worker
 from annotation.queries import results, scans, votes
 
-TRAITS = ("lean", "discrimination", "confirmation_bias", "side")
+TRAITS = ("lean", "favour", "discrimination", "confirmation_bias", "side")
 ESTIMATES = [f"{trait}{end}" for trait in TRAITS for end in ("", "_low", "_high")]
+WORDS = ["verdict", "evidence", "tendency", "favoured_label"]
 
 # The figures of a smaller group could tell a viewer what one person stated.
 SMALLEST_GROUP_FOR_VIEWERS = 5
 
-FILTERS = {
-    "flagged": "Any verdict",
-    **VERDICTS,
-    "biased": "Clear confirmation bias",
-    "excluded": "Excluded",
+SORTS = ("worker", "votes", "abstention_rate", *TRAITS, "verdict")
+# What released addresses call the columns of two labels.
+OTHER_NAMES = {
+    "first_rate": "rate_0",
+    "second_rate": "rate_1",
+    "dla_first_weight": "dla_weight_0",
+    "dla_second_weight": "dla_weight_1",
 }
-# Each may have a minus sign before it.
-SORTS = (
-    "worker",
-    "votes",
-    "abstention_rate",
-    "first_rate",
-    "second_rate",
-    "dla_first_weight",
-    "dla_second_weight",
-    *TRAITS,
-    "verdict",
-)
 
 
 def worker_table(
@@ -45,41 +37,35 @@ def worker_table(
     """Return a row for every worker, or `only` one, indexed and sorted by row id.
 
     worker                   the pseudonym; if `identified`, the outside id where there is one
-    pseudonym, excluded
-    first_votes, second_votes, votes (their sum), abstentions, abstention_rate
-    first_rate, second_rate  the share of their votes that went to each label
-    dla_first_weight, dla_second_weight      one minus that share
-    ESTIMATES, verdict, evidence, biased, copy_group     from the latest diagnostics
+    pseudonym, excluded, votes, abstentions, abstention_rate
+    rate_0, rate_1...        the share of their votes that went to each label
+    dla_weight_0...          one minus that share
+    ESTIMATES, WORDS, biased, copy_group     from the latest diagnostics
     leaning                  as stated, and only if `identified`
 
-    What no run has estimated is NaN, or "" for the verdict and the evidence.
+    What no run has estimated is NaN, or "" for the WORDS.
     """
     campaign, stored = question.campaign, ["id", "pseudonym"]
     personal = ["outside_id", "leaning"] if identified else []
     rows = campaign.workers.filter(pk=only.pk) if only else campaign.workers.all()
     table = scans.table(rows, stored + personal).set_index("id").sort_index()
     table = table.astype({"pseudonym": "str"})
-    counts = question.answer_counts.filter(worker=only) if only else question.answer_counts.all()
-    for name, code in (("first_votes", 0), ("second_votes", 1), ("abstentions", -1)):
-        given = scans.table(counts.filter(label=code), ["worker_id", "count"]).astype("int64")
-        table[name] = given.set_index("worker_id")["count"].reindex(table.index, fill_value=0)
     table.insert(0, "worker", table["pseudonym"])
     if identified:
         outside = table.pop("outside_id").astype("str")
         table["worker"] = outside.where(outside != "", table["pseudonym"])
         table["leaning"] = table["leaning"].astype(float)
     table["excluded"] = table.index.isin(votes.excluded_workers(campaign))
-    table = table.join(rates(table))
-    table["abstention_rate"] = table["abstentions"] / (table["votes"] + table["abstentions"])
+    table = table.join(_voting(question, table.index, only))
 
     diagnostics = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
     stored_results = results.worker_results(diagnostics) if diagnostics else pd.DataFrame()
     found = stored_results.reindex(
-        index=table.index, columns=[*ESTIMATES, "verdict", "evidence", "biased", "copy_group"]
+        index=table.index, columns=[*ESTIMATES, *WORDS, "biased", "copy_group"]
     )
     found["biased"] = found["biased"].eq(True)
     found["copy_group"] = found["copy_group"].astype("float64").fillna(0).astype("int64")
-    for name in ("verdict", "evidence"):
+    for name in WORDS:
         found[name] = found[name].astype("str").fillna("")
     return pd.concat([table, found], axis="columns")
 
@@ -108,25 +94,48 @@ def copy_groups(crowd: dict[str, Any], table: pd.DataFrame) -> list[dict[str, An
     ]
 
 
-def rates(tallies: pd.DataFrame) -> pd.DataFrame:
-    """Work out workers' votes, voting rates and DLA weights from their stored tallies."""
-    counts = tallies[["first_votes", "second_votes"]].to_numpy("int64")
-    names = ["first_rate", "second_rate", "dla_first_weight", "dla_second_weight"]
-    table = pd.DataFrame(np.hstack(rates_and_weights(counts)), tallies.index, names)
-    return table[counts.any(axis=1)].reindex(tallies.index).assign(votes=counts.sum(axis=1))
+def _voting(question: Question, workers: pd.Index, only: Worker | None) -> pd.DataFrame:
+    stored = question.answer_counts.filter(worker=only) if only else question.answer_counts.all()
+    worker, label, count = scans.table(stored, ["worker_id", "label", "count"]).to_numpy("int64").T
+    # The last column takes the abstentions, and the last row anyone who has only just joined.
+    counts = np.zeros((len(workers) + 1, len(question.labels) + 1), "int64")
+    counts[workers.get_indexer(pd.Index(worker)), label] = count
+    cast, abstentions = counts[:-1, :-1], counts[:-1, -1]
+    names = [f"{name}_{code}" for name in ("rate", "dla_weight") for code in range(cast.shape[1])]
+    figures = np.where(cast.any(axis=1)[:, None], np.hstack(rates_and_weights(cast)), np.nan)
+    table = pd.DataFrame(figures, workers, names)
+    table = table.assign(votes=cast.sum(axis=1), abstentions=abstentions)
+    return table.assign(abstention_rate=abstentions / (table["votes"] + abstentions))
+
+
+def filters_for(question: Question) -> dict[str, str]:
+    """Return the filters that can match someone, with their titles."""
+    verdicts = {
+        key: title for key, title in VERDICTS.items() if question.is_scale or key not in TENDENCIES
+    }
+    biased = {"biased": "Clear confirmation bias"} if len(question.labels) == 2 else {}
+    return {"flagged": "Any verdict", **verdicts, **biased, "excluded": "Excluded"}
 
 
 def select(
-    table: pd.DataFrame, *, search: str = "", only: str = "", sort: str = "-votes"
+    question: Question,
+    table: pd.DataFrame,
+    *,
+    search: str = "",
+    only: str = "",
+    sort: str = "-votes",
 ) -> pd.DataFrame:
-    """Return the rows of a `worker_table` that match, in order. `only` is a key of FILTERS."""
-    if only and only not in FILTERS:
-        raise InputError(f"There is no filter {only!r}. Use {', '.join(FILTERS)}.")
+    """Return the rows of a `worker_table` that match, in order. A minus sign reverses `sort`."""
+    if only and only not in (filters := filters_for(question)):
+        raise InputError(f"There is no filter {only!r}. Use {', '.join(filters)}.")
     column = sort.removeprefix("-")
-    if column not in SORTS:
-        raise InputError(f"Workers cannot be sorted by {sort!r}. Use {', '.join(SORTS)}.")
+    column = OTHER_NAMES.get(column, column)
+    if column not in (sorts := [*SORTS, *table.filter(regex=r"_\d+$")]):
+        raise InputError(f"Workers cannot be sorted by {sort!r}. Use {', '.join(sorts)}.")
     if only in ("biased", "excluded"):
         table = table[table[only]]
+    elif only in TENDENCIES:
+        table = table[table["tendency"] == only]
     elif only:
         table = table[table["verdict"].isin(VERDICTS if only == "flagged" else [only])]
     if search:
@@ -134,7 +143,7 @@ def select(
         names = table["worker"] + " " + table["pseudonym"]
         table = table[names.str.contains(search, case=False, regex=False)]
     keys = table[column].replace("", np.nan) if column == "verdict" else table[column]
-    return table.loc[keys.sort_values(ascending=column == sort, kind="stable").index]
+    return table.loc[keys.sort_values(ascending=not sort.startswith("-"), kind="stable").index]
 
 
 def has_small_group(campaign: Campaign) -> bool:

@@ -60,12 +60,16 @@ class Streak(StrictSerializer):
 
 
 class Stretch(StrictSerializer):
-    """Some consecutive votes. Shares are of votes for the second label."""
+    """Some consecutive votes. With two labels, shares are of votes for the second.
+
+    On a scale they are mean ratings, from 0 for its low end to 1 for its high end. Otherwise they
+    say how often the worker agreed with the others, and the others with each other.
+    """
 
     start = serializers.IntegerField()
     end = serializers.IntegerField()
-    own_share = serializers.FloatField()
-    others_share = Figure(help_text="Null if nobody else voted on these items.")
+    own_share = Figure()
+    others_share = Figure(help_text="Null if too few others voted on these items.")
     median_seconds = serializers.FloatField()
 
 

@@ -4,7 +4,7 @@ Positions are percentages, so a chart fills any width while its text keeps its s
 workers there are, a chart has a bounded number of marks.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -36,37 +36,42 @@ class Chart:
     is_condensed: bool = False
 
 
-def worker_map(table: pd.DataFrame) -> Chart | None:
-    """Plot lean against discrimination, for the rows of a worker table that have both."""
-    table = _voters(table, "lean", "discrimination", "verdict")
+def worker_map(
+    table: pd.DataFrame, trait: str = "lean", ends: tuple[float, float] = (-1, 1)
+) -> Chart | None:
+    """Plot a trait against discrimination, for the rows of a worker table that have both."""
+    table = _voters(table, trait, "discrimination", "verdict")
     if table.empty:
         return None
+    least, most = ends
     points = table.assign(pk=table.index, flagged=table["verdict"] != "", count=1)
+    points["x"] = (table[trait] - least) / (most - least)
+    points["y"] = (table["discrimination"] + 1) / 2
     if is_condensed := len(points) > MOST_DOTS:
-        cells = [((points[name] + 1) / 2 * GRID).round() for name in ("lean", "discrimination")]
+        cells = [(points[name] * GRID).round() for name in ("x", "y")]
         points = points.groupby(["flagged", *cells]).agg(
-            lean=("lean", "mean"),
-            discrimination=("discrimination", "mean"),
+            x=("x", "mean"),
+            y=("y", "mean"),
             **{name: (name, "first") for name in ("pk", "worker", "flagged")},
             count=("count", "sum"),
         )
     radius = 4.5 if len(table) <= 200 else 3
     dots = [
         {
-            "x": _across((point["lean"] + 1) / 2),
-            "y": _up((point["discrimination"] + 1) / 2),
-            "radius": f"{radius + 6 * np.sqrt((point['count'] - 1) / most):.1f}",
+            "x": _across(point["x"]),
+            "y": _up(point["y"]),
+            "radius": f"{radius + 6 * np.sqrt((point['count'] - 1) / largest):.1f}",
             "tone": "flagged" if point["flagged"] else "plain",
             "worker": point["pk"] if point["count"] == 1 else None,
             "title": point["worker"] if point["count"] == 1 else f"{point['count']:,} workers",
         }
-        for most in [points["count"].max()]
+        for largest in [points["count"].max()]
         for point in sorted(points.to_dict("records"), key=lambda point: point["flagged"])
     ]
-    scale = [((value + 1) / 2, f"{value:g}") for value in (-1, -0.5, 0, 0.5, 1)]
+    ticks = (0, 0.25, 0.5, 0.75, 1)
     return Chart(
-        x_ticks=[(_across(at), text) for at, text in scale],
-        y_ticks=[(_up(at), text) for at, text in scale],
+        x_ticks=[(_across(at), f"{least + at * (most - least):g}") for at in ticks],
+        y_ticks=[(_up(at), f"{2 * at - 1:g}") for at in ticks],
         dots=dots,
         workers=len(table),
         is_condensed=is_condensed,
@@ -94,8 +99,8 @@ def bias_plot(table: pd.DataFrame) -> Chart | None:
     return Chart([], y_ticks, dots, lines, len(ranked), is_condensed=count < len(ranked))
 
 
-def drift_plot(stretches: list[Stretch]) -> Chart:
-    """Follow a worker's share of votes for the second label, and the others' on the same items."""
+def drift_plot(stretches: list[Stretch], written: Callable[[float], str]) -> Chart:
+    """Follow a worker's share, and the others' on the same items."""
     xs = [_across((place + 0.5) / len(stretches)) for place in range(len(stretches))]
     dots, lines = [], []
     for tone, shares in (
@@ -104,7 +109,7 @@ def drift_plot(stretches: list[Stretch]) -> Chart:
     ):
         known = [(x, share) for x, share in zip(xs, shares, strict=True) if not np.isnan(share)]
         dots += [
-            {"x": x, "y": _up(share), "radius": "4", "tone": tone, "title": f"{share:.0%}"}
+            {"x": x, "y": _up(share), "radius": "4", "tone": tone, "title": written(share)}
             for x, share in known
         ]
         lines += [
@@ -112,7 +117,7 @@ def drift_plot(stretches: list[Stretch]) -> Chart:
             for (x1, y1), (x2, y2) in pairwise(known)
         ]
     x_ticks = [(xs[0], "Start"), (xs[-1], "End")]
-    return Chart(x_ticks, [(_up(at), f"{at:.0%}") for at in (0, 0.5, 1)], dots, lines)
+    return Chart(x_ticks, [(_up(at), written(at)) for at in (0, 0.5, 1)], dots, lines)
 
 
 def _voters(table: pd.DataFrame, *columns: str) -> pd.DataFrame:

@@ -59,7 +59,8 @@ def start_what_if(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
         ids = earlier.without_workers
     elif only := request.POST.get("everyone"):
         table = workers.worker_table(question, identified=True)
-        ids = workers.select(table, only=only, search=request.POST.get("search", "")).index.tolist()
+        search = request.POST.get("search", "")
+        ids = workers.select(question, table, only=only, search=search).index.tolist()
     else:
         ids = decisions.chosen_workers(request)
     preview = runs.start_preview(question, ids)

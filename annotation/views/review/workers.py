@@ -1,16 +1,35 @@
 """The crowd as a whole, and one worker's page."""
 
+import math
+from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
-from annotation.models import Campaign, Run, Vote, Worker
-from annotation.queries import conduct, labels, results, workers
+from aggregation.diagnostics.verdicts import RATES_HIGH, RATES_LOW
+from aggregation.scales import values_of
+from annotation.models import Campaign, Question, Run, Vote, Worker
+from annotation.queries import conduct, labels, results, showing, workers
 from annotation.queries.access import Role
+from annotation.templatetags.labelhub import number, percent
 from annotation.views.base import CampaignRequest, campaign_page, page
 from annotation.views.review import charts, common
 from annotation.views.review.freshness import freshness
+
+SKIPS_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Habit:
+    """The trait that says which way a worker's answers tend, and how its axis is labelled."""
+
+    name: str
+    title: str
+    ends: tuple[float, float]
+    left: str
+    right: str
 
 
 @campaign_page(get=Role.VIEWER)
@@ -18,9 +37,10 @@ def worker_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
     question = common.question_of(request)
     table = workers.worker_table(question, identified=common.sees_identities(request))
     chosen = common.choices(request, sort="-votes")
-    shown, rows = common.page_of_table(request, workers.select(table, **chosen))
+    shown, rows = common.page_of_table(request, workers.select(question, table, **chosen))
     diagnostics = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
     crowd = diagnostics.summary if diagnostics else {}
+    habit = _habit(question, table)
     hides_groups = not common.sees_identities(request) and workers.has_small_group(campaign)
     return page(
         request,
@@ -29,16 +49,19 @@ def worker_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
         total=len(table),
         crowd=crowd,
         flagged=int((table["verdict"] != "").sum()),
-        map=charts.worker_map(table),
+        habit=habit,
+        map=charts.worker_map(table, habit.name, habit.ends),
+        high_raters=int((table["tendency"] == RATES_HIGH).sum()),
+        low_raters=int((table["tendency"] == RATES_LOW).sum()),
         biased=int(table["biased"].sum()),
         bias=charts.bias_plot(table) if crowd.get("sides_inferred") else None,
         copy_groups=workers.copy_groups(crowd, table),
         groups=[] if hides_groups else _by_side(crowd.get("group_votes", [])),
-        button_order=conduct.share_by_button_order(question),
-        filters=workers.FILTERS,
+        button_order=conduct.button_order_effect(question),
+        filters=workers.filters_for(question),
         freshness=freshness(question, diagnostics),
         page=shown,
-        rows=rows,
+        rows=[_with_shares(question, row) for row in rows],
         **chosen,
     )
 
@@ -49,7 +72,8 @@ def worker_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpRe
     question = common.question_of(request)
     diagnostics = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
     run = common.shown_run(request, question)
-    habits = conduct.conduct_of(question, worker)
+    table = workers.worker_table(question, only=worker)
+    manner = conduct.conduct_of(question, worker)
     shown = common.page_of(
         request, worker.votes.filter(question=question).order_by("pk").values_list("pk", flat=True)
     )
@@ -66,11 +90,16 @@ def worker_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpRe
         question=question,
         worker=worker,
         name=common.name_of(request, worker),
-        row=workers.worker_table(question, only=worker).to_dict("records")[0],
+        row=_with_shares(question, table.to_dict("records")[0]),
+        habit=_habit(question, table),
         crowd=diagnostics.summary if diagnostics else {},
         run=run,
-        conduct=habits,
-        drift=charts.drift_plot(habits.stretches) if habits and habits.stretches else None,
+        conduct=manner,
+        first_button=question.labels[
+            question.orders[showing.order_for(question, worker.turn or 0)][0]
+        ],
+        **_drift(question, manner.stretches if manner else []),
+        skips=worker.skips.select_related("item").order_by("-pk")[:SKIPS_LISTED],
         checks=_attention_checks(campaign, worker),
         personal=_personal(campaign, worker) if common.sees_identities(request) else [],
         exclusion=worker.exclusions.filter(undone_at=None).first(),
@@ -78,6 +107,45 @@ def worker_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpRe
         page=shown,
         answers=[(vote, outcomes.get(vote.item_id)) for vote in answers],
     )
+
+
+def _habit(question: Question, table: pd.DataFrame) -> Habit:
+    first, last = (f"“{question.labels[end]}”" for end in (0, -1))
+    if len(question.labels) == 2:
+        return Habit("lean", "Lean", (-1, 1), f"Leans to {first}", f"Leans to {last}")
+    if not question.is_scale:
+        return Habit("favour", "Favour", (0, 1), "Like the others", "Favours one label")
+    reach = math.ceil(table[["lean_low", "lean_high"]].abs().fillna(0).to_numpy().max(initial=1))
+    ends = (-reach, reach)
+    return Habit("lean", "Lean in steps", ends, f"Lower, toward {first}", f"Higher, toward {last}")
+
+
+def _with_shares(question: Question, row: dict[str, Any]) -> dict[str, Any]:
+    """List a row's figures in the order of the labels, as a template cannot look them up."""
+    codes = range(len(question.labels))
+    rates, weights = ([row[f"{name}_{code}"] for code in codes] for name in ("rate", "dla_weight"))
+    shares = list(zip(codes, rates, weights, strict=True))
+    return row | {"rates": rates, "shares": shares}
+
+
+def _drift(question: Question, stretches: list[conduct.Stretch]) -> dict[str, Any]:
+    if not stretches:
+        return {}
+    least, *_, most = values_of(question.labels)
+
+    def written(share: float) -> str:
+        return number(least + share * (most - least), 1) if question.is_scale else percent(share)
+
+    title = "Mean rating" if question.is_scale else "Agreement with the other votes"
+    if len(question.labels) == 2:
+        title = f"Share of votes for {question.labels[1]}"
+    return {
+        "drift": charts.drift_plot(stretches, written),
+        "drift_title": title,
+        "stretches": [
+            (one, written(one.own_share), written(one.others_share)) for one in stretches
+        ],
+    }
 
 
 def _by_side(rows: list[dict[str, Any]]) -> list[tuple[str, list[dict[str, Any]]]]:
