@@ -136,10 +136,10 @@ def other_methods(question: Question, run: Run | None) -> list[Run]:
 
 
 def item_ids(campaign: Campaign, search: str = "") -> np.ndarray:
-    """Return, in order, the row ids of the items whose id or text holds `search`."""
+    """Return, in order, the row ids of the items whose id or one of whose texts holds `search`."""
     items = campaign.items.all()
     if search:
-        items = items.filter(scans.containing(search, "text", "task"))
+        items = items.filter(scans.containing(search, "text", "task", "text_a", "text_b"))
     return np.fromiter(items.order_by("pk").values_list("pk", flat=True), np.int64)
 
 

@@ -168,9 +168,11 @@ def _evaluate(given: Given) -> Findings:
     from aggregation.evaluation import evaluate  # An optional extra.
 
     question, campaign = given.question, given.question.campaign
+    # The text of a pair is only its prompt.
+    singles = campaign.items.filter(text_a="", image_a="")
     contents = {
         pk: strokes or text
-        for pk, strokes, text in campaign.items.values_list("pk", "strokes", "text").iterator()
+        for pk, strokes, text in singles.values_list("pk", "strokes", "text").iterator()
         if strokes or text
     }
     if not contents:

@@ -21,7 +21,7 @@ from annotation.services.importing.lookup import look_up, places, worker_ids
 
 
 def _no_ids() -> pd.Series:
-    return pd.Series(index=pd.Index([], "str"), dtype="int64")
+    return pd.Series(index=pd.Index([], dtype="str"), dtype="int64")
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Plan:
 
     def summary(self) -> dict[str, Any]:
         left_out = self.reading.left_out | self.left_out
-        with_new_gold = self.gold["item_id"].dropna() if len(self.gold) else []
+        with_new_gold = self.gold.reindex(columns=["item_id"])["item_id"].dropna()
         return {
             "layout": self.reading.layout,
             "rows": len(self.reading.table),
@@ -72,7 +72,7 @@ def make(job: Import) -> Plan:
     check(job.campaign, job, plan)
     has_labels = len(plan.new_votes) or len(plan.gold)
     if has_labels and len(job.campaign.asked) > 1:
-        plan.notes.insert(0, f"The labels answer {question.name}: “{question.wording}”")
+        plan.notes.insert(0, f"These labels answer “{question.wording}” ({question.name}).")
     return plan
 
 
@@ -104,7 +104,7 @@ def _plan_items(job: Import, question: Question, path: Path, options: dict[str, 
     plan, table = Plan(reading, question), reading.table
     items = table[[role for role in ROLES if role in {"task", "text", *reading.columns} - {"gold"}]]
     plan.item_columns = [name for name in table.columns if name not in [*items.columns, "gold"]]
-    if images := items.columns.intersection(IMAGES).tolist():
+    if images := [role for role in IMAGES if role in items]:
         names = {member: image_name(member, data) for member, data in files.iter_images(path)}
         items[images] = items[images].map(lambda member: names.get(member, ""))
     if "strokes" in items:

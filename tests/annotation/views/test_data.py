@@ -167,7 +167,7 @@ def test_a_second_question_is_chosen_at_the_upload_or_in_the_preview(
 
     assert "the label 'Calm' is not one of" in owner_client.get(votes).context["problem"]
     corrected = owner_client.post(votes, {"question": "tone"}, follow=True)
-    assertContains(corrected, "The labels answer tone")
+    assertContains(corrected, "These labels answer “Its tone?” (tone).")
     for url in (gold, votes):
         owner_client.post(url, {"action": "start", "question": "tone"})
     factories.finish_jobs()
@@ -191,6 +191,7 @@ def test_pairs_context_and_warnings_are_shown_as_text(campaign, owner_client):
     factories.import_rows(campaign, "items", [{"task": "pair"} | row])
     item = reverse("annotation:item", args=["pilot", campaign.items.get(task="pair").pk])
 
+    assert len(owner_client.get(DATA, {"q": "<i>b"}).context["page"]) == 1
     for url in (DATA, item):
         response = owner_client.get(url)
         assertNotContains(response, "<i>")
