@@ -18,10 +18,10 @@ Rows = list[tuple[Any, ...]]
 _deferred: ContextVar[list[tuple[str, Rows]] | None] = ContextVar("deferred", default=None)
 
 
-def execute(statement: str, *params: Any) -> Rows:
+def execute(statement: str, *params: Any, **named: Any) -> Rows:
     """Run one statement and return its rows, if it has any."""
     with connection.cursor() as cursor:
-        cursor.execute(statement, params)
+        cursor.execute(statement, named or params)
         return cursor.fetchall() if cursor.description else []
 
 

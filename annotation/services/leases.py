@@ -17,6 +17,11 @@ from annotation.services.locking import need_whole_campaign, row_lock
 _MOST_COUNTED = 1000
 
 _LEAST_CLAIMED = "ORDER BY claimed, shuffle_key LIMIT 1"
+_LEASED_AND_SHORT = (
+    "FROM labelhub_worker holder JOIN labelhub_item item ON item.id = item_id"
+    " WHERE holder.campaign_id = %(campaign)s AND lease_ends_at IS NOT NULL"
+    " AND claimed - leases < target"
+)
 
 # The fields of a worker that change from one item to the next.
 _TIMES = ("shown_at", "lease_ends_at", "last_answer_at")
@@ -33,13 +38,15 @@ def take_next(campaign: Campaign, worker: Worker) -> Item | None:
     # From a random point: a shared order leaves groups of workers who never overlap.
     onward = (
         f"SELECT id {wanted} AND claimed = (SELECT claimed {wanted} {_LEAST_CLAIMED})"
-        f" AND shuffle_key >= %s ORDER BY shuffle_key LIMIT 1 {lock}"
+        f" AND shuffle_key >= %(start)s ORDER BY shuffle_key LIMIT 1 {lock}"
     )
     first = f"SELECT id {wanted} {_LEAST_CLAIMED} {lock}"
     taken = execute(
         f"UPDATE labelhub_item SET leases = leases + 1 WHERE id = COALESCE(({onward}), ({first}))"
         f" RETURNING {columns(Item)}",
-        new_shuffle_key(),
+        campaign=campaign.pk,
+        worker=worker.pk,
+        start=new_shuffle_key(),
     )
     if not taken:
         return None
@@ -121,7 +128,9 @@ def count_free(campaign: Campaign, worker: Worker) -> int:
     """Count the items that the worker could be given. Past a thousand it is an estimate."""
     [(count,)] = execute(
         f"SELECT COUNT(*) FROM (SELECT 1 {_wanted(campaign, worker)}"
-        f" ORDER BY claimed, shuffle_key LIMIT {_MOST_COUNTED}) free"
+        f" ORDER BY claimed, shuffle_key LIMIT {_MOST_COUNTED}) free",
+        campaign=campaign.pk,
+        worker=worker.pk,
     )
     unseen = campaign.item_count - worker.answered - worker.skip_count - 1
     return count if count < _MOST_COUNTED else max(count, unseen)
@@ -132,7 +141,9 @@ def might_come_back(campaign: Campaign, worker: Worker) -> bool:
     # One statement, so that a slot which changes hands meanwhile is seen as one or the other.
     [(free, leased)] = execute(
         f"SELECT (SELECT id {_wanted(campaign, worker)} {_LEAST_CLAIMED}),"
-        f" (SELECT item.id {_leased_and_short(campaign)} AND {_unseen(worker)} LIMIT 1)"
+        f" (SELECT item.id {_LEASED_AND_SHORT} AND {_unseen(worker)} LIMIT 1)",
+        campaign=campaign.pk,
+        worker=worker.pk,
     )
     if free:
         # `take_next` passed over it, since another request had it locked.
@@ -142,11 +153,11 @@ def might_come_back(campaign: Campaign, worker: Worker) -> bool:
 
 def is_full(campaign: Campaign) -> bool:
     # Whoever leases a free slot asks this again when they have answered.
-    if execute(f"SELECT 1 {_free(campaign)} {_LEAST_CLAIMED}"):
+    if execute(f"SELECT 1 {_free(campaign)} {_LEAST_CLAIMED}", campaign=campaign.pk):
         return False
     # Side by side, the last two votes would each see the other's lease, and neither would close.
     need_whole_campaign()
-    if execute(f"SELECT 1 {_leased_and_short(campaign)} LIMIT 1"):
+    if execute(f"SELECT 1 {_LEASED_AND_SHORT} LIMIT 1", campaign=campaign.pk):
         return False
     # An import gives its new items their targets last of all.
     return not campaign.imports.filter(is_published=True, finished_at=None).exists()
@@ -155,9 +166,7 @@ def is_full(campaign: Campaign) -> bool:
 def _free(campaign: Campaign) -> str:
     """The items that have a free slot, and that some question can be asked about."""
     # Told the id, PostgreSQL would take a new campaign for an empty one and sort all its items.
-    free = (
-        f"FROM labelhub_item item WHERE campaign_id = (SELECT {campaign.pk:d}) AND claimed < target"
-    )
+    free = "FROM labelhub_item item WHERE campaign_id = (SELECT %(campaign)s) AND claimed < target"
     if all(question.compares_pair for question in campaign.asked):
         return f"{free} AND (text_a <> '' OR image_a <> '')"
     return free
@@ -172,16 +181,8 @@ def _unseen(worker: Worker) -> str:
     tables = ["labelhub_vote", "labelhub_skip"] if worker.skip_count else ["labelhub_vote"]
     return " AND ".join(
         f"NOT EXISTS (SELECT 1 FROM {table}"
-        f" WHERE worker_id = {worker.pk:d} AND item_id = item.id LIMIT 1 OFFSET 0)"
+        f" WHERE worker_id = %(worker)s AND item_id = item.id LIMIT 1 OFFSET 0)"
         for table in tables
-    )
-
-
-def _leased_and_short(campaign: Campaign) -> str:
-    return (
-        "FROM labelhub_worker holder JOIN labelhub_item item ON item.id = item_id"
-        f" WHERE holder.campaign_id = {campaign.pk:d} AND lease_ends_at IS NOT NULL"
-        " AND claimed - leases < target"
     )
 
 

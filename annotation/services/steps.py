@@ -69,27 +69,30 @@ def stop(visit: Visit) -> None:
 
 
 def _enter(key: str, identity: Identity) -> tuple[str, journey.Step]:
-    # Arrivals queue on the campaign's row, so each gets a turn of their own and is added once.
-    arrivals = Campaign.objects.filter(key=key)
-    turn = arrivals.select_for_update(no_key=True).values_list("join_count", flat=True).first()
-    campaign, worker = visits.read(key, partial(_find, key, identity.outside_id))
+    campaign, (turn, worker) = visits.read(key, partial(_queue_up, key, identity.outside_id))
     worker = worker or Worker.with_staged.create(campaign=campaign, outside_id=identity.outside_id)
     visit = Visit(campaign, worker, visits.new_session())
     if worker.joined_at is None:
         worker.source, worker.platform_data = campaign.platform, identity.data
-        worker.joined_at, worker.turn = timezone.now(), turn or 0
+        worker.joined_at, worker.turn = timezone.now(), turn
         # They may have been named by an import that is still under way, and could yet be undone.
         worker.batch = 0
-        arrivals.update(join_count=F("join_count") + 1)
+        Campaign.objects.filter(pk=campaign.pk).update(join_count=F("join_count") + 1)
     step = journey.next_step(visit)
     visit.save()
     return visit.token, step
 
 
-def _find(key: str, outside_id: str) -> Worker | None:
-    # An empty id names nobody. The index has that condition too.
-    named = Worker.with_staged.filter(campaign__key=key, outside_id=outside_id)
-    return named.exclude(outside_id="").select_for_update(no_key=True, of=["self"]).first()
+def _queue_up(key: str, outside_id: str) -> tuple[int, Worker | None]:
+    """Return how many have joined so far, and the worker if they are known."""
+    # Arrivals queue on the campaign's row, so each gets a turn of their own and is added once.
+    queue = Campaign.objects.filter(key=key).select_for_update(no_key=True)
+    pk, turn = queue.values_list("pk", "join_count").first() or (0, 0)
+    if not outside_id:
+        return turn, None
+    # The index leaves out anonymous workers, and so must a query that is to use it.
+    named = Worker.with_staged.filter(campaign=pk, outside_id=outside_id).exclude(outside_id="")
+    return turn, named.select_for_update(no_key=True).first()
 
 
 def _check_answer(question: SurveyQuestion, answer: Any) -> None:

@@ -17,6 +17,11 @@ from annotation.services.locking import NO_CAMPAIGN, Result, beside_other_worker
 
 _BAD_TOKEN = "This token is not valid here. Open the study's link again."
 _WORKER_FIELDS = [field.attname for field in Worker._meta.concrete_fields]
+_SETTINGS = ", ".join(
+    f"campaign.{field.column}"
+    for field in Campaign._meta.concrete_fields
+    if field.name != "join_count"
+)
 
 
 @dataclass
@@ -101,11 +106,14 @@ def perform(key: str, token: str, action: Callable[[Visit], Result]) -> Result:
 
 
 def read(key: str, find_worker: Callable[[], Result]) -> tuple[Campaign, Result]:
-    """Read a campaign and a worker in one round trip, and apply what the clock has decided."""
+    """Read a campaign and a worker in one round trip, and apply what the clock has decided.
+
+    `find_worker` must run a query. The campaign's `join_count` may be out of date.
+    """
     rows = sql.defer(
-        "SELECT (SELECT MIN(lease_ends_at) < %s FROM labelhub_worker"
-        "  WHERE campaign_id = campaign.id AND lease_ends_at IS NOT NULL), *"
-        " FROM labelhub_campaign campaign"
+        "SELECT EXISTS (SELECT 1 FROM labelhub_worker"
+        "  WHERE campaign_id = campaign.id AND lease_ends_at < %s),"
+        f" {_SETTINGS}, question.* FROM labelhub_campaign campaign"
         " JOIN labelhub_question question ON question.campaign_id = campaign.id WHERE key = %s",
         sql.moment(timezone.now()),
         key,

@@ -1,10 +1,11 @@
 import json
+from functools import partial
 
 import pytest
 from django.db import connection
 from django.test import Client
 
-from annotation.models import Item, Vote
+from annotation.models import Item, Vote, Worker
 from annotation.queries.sql import execute
 from annotation.services import campaigns
 from annotation.signals import vote_stored
@@ -217,8 +218,8 @@ def test_a_vote_takes_the_same_few_queries_in_any_campaign(items, django_assert_
         voter.answer()
 
 
-def effort(action):
-    """Count the items that PostgreSQL reads, or every ten steps that SQLite takes."""
+def effort(action, table="item"):
+    """Count the rows that PostgreSQL reads, or every ten steps that SQLite takes."""
     if connection.vendor == "sqlite":
         steps = []
         connection.connection.set_progress_handler(lambda: steps.append(1), 10)
@@ -227,19 +228,27 @@ def effort(action):
         return len(steps)
     read = (
         "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables"
-        " WHERE relname = 'labelhub_item'"
+        f" WHERE relname = 'labelhub_{table}'"
     )
     [(before,)] = execute(read)
     action()
     return execute(read)[0][0] - before
 
 
-@pytest.mark.parametrize("earlier", [[], [3000], [2] * 30], ids=["none", "large", "many small"])
+@pytest.mark.parametrize("earlier", [[], [3000], [20] * 15], ids=["none", "large", "many small"])
 def test_a_vote_reads_few_items_in_a_campaign_that_the_statistics_have_not_seen(earlier):
     for items in earlier:
         opened(items)
     execute("ANALYZE labelhub_item")
     assert 0 < effort(Voter(opened(3000)).answer) < 300
+
+
+def test_joining_takes_no_more_effort_among_many_workers():
+    few, many = opened(), opened()
+    Worker.objects.bulk_create(Worker(campaign=many, outside_id=f"w{n}") for n in range(2000))
+    execute("ANALYZE labelhub_worker")
+    among_few, among_many = (effort(partial(Voter, one, "new"), "worker") for one in (few, many))
+    assert among_many < among_few + 100
 
 
 def test_joins_from_one_address_are_throttled(settings):
