@@ -54,7 +54,7 @@ def test_the_whole_job(site, page, browser):
     page.get_by_role("link", name="Labels", exact=True).click()
     expect(page.get_by_role("row", name="Tea is the best")).to_contain_text("Opinion")
     page.get_by_role("link", name="Workers", exact=True).click()
-    expect(page.get_by_role("columnheader", name="Confirmation bias").first).to_be_visible()
+    expect(page.get_by_role("columnheader", name="Lean").first).to_be_visible()
 
     page.get_by_role("link", name="Export", exact=True).click()
     with page.expect_download() as download:

@@ -23,8 +23,6 @@ PAIRS = (
 )
 WORKERS, PATIENCE = 3, 60_000
 
-expect.set_options(timeout=PATIENCE)
-
 
 @pytest.fixture
 def creating(site, page):
@@ -48,7 +46,7 @@ def create(page, items):
     page.get_by_label("Items (optional)").set_input_files(file)
     check(page)
     click(page, "Create campaign")
-    expect(page.get_by_text("added 2 items")).to_be_visible()
+    expect(page.get_by_text("added 2 items")).to_be_visible(timeout=PATIENCE)
 
 
 def collect(site, page, browser, work):
@@ -119,7 +117,7 @@ def test_two_questions_with_context(site, creating, browser):
     choose_question(page, "How warm is it?")
     expect(page.get_by_role("row", name="You are a fool.")).to_contain_text("Cold")
     check(page)
-    page.get_by_role("link", name="You are a fool.").click()
+    page.get_by_role("row", name="You are a fool.").get_by_role("link").first.click()
     expect(page.get_by_text("Name-calling")).to_have_count(WORKERS)
     check(page)
 
