@@ -290,3 +290,19 @@ def test_queries_do_not_grow_with_the_rows(api, closed_study):
     for name in ("items", "workers", "votes", "labels"):
         path = f"{name}/?question=tone"
         assert queries(path + "&limit=1") == queries(path)
+
+
+def test_a_worker_is_described_on_a_scale(api):
+    campaign = factories.opened(20, slug="study", owner=api.user, questions=QUESTIONS)
+    answers = {"biased": {"label": "No"}, "tone": {"label": "High"}}
+    for voter in (factories.Voter(campaign, name) for name in ("ann", "bob")):
+        while voter.step["state"] == "item":
+            voter.post("answer", assignment=voter.step["assignment"], answers=answers)
+    worker = api.id_of(STUDY + "workers/?outside_id=ann")
+    conduct = api.get(f"{STUDY}workers/{worker}/conduct/?question=tone")
+    assert (conduct["votes"], conduct["streak"]["label"]) == (20, "High")
+
+    run = api.post(STUDY + "diagnostics/?question=tone", status=202)
+    factories.finish_jobs()
+    rows = api.every(f"{STUDY}runs/{run['id']}/workers/")
+    assert [row["learned"]["votes"] for row in rows] == [20, 20]
