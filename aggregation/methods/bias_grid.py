@@ -34,8 +34,8 @@ class BiasFit(NamedTuple):
     items: Floats  # (tasks, item cells) posterior
     messages: Floats  # (workers, vote, item cells) expected log-likelihoods
     prior: Floats  # (item cells,) in logs
-    population: Floats  # (types,) the prior over workers
-    chances: Floats  # (types, vote, item cells)
+    members: Floats  # (types,) the expected number of workers
+    agreement: Floats  # (sided types, item cells) the chance of a vote for the preferred label
     preferred: int
     evidence: float  # a lower bound on the log-probability of the votes
 
@@ -45,18 +45,24 @@ class BiasFit(NamedTuple):
         by_label = _by_label(self.preferred)
         return ByHiddenState(table[:, :, by_label], self.prior.reshape(2, -1)[by_label])
 
-    def judge_workers(self, votes: Votes) -> Floats:
-        """Return each worker's posterior over the types, given the others' votes alone.
+    def judge_workers(self, votes: Votes, allow_noise: bool) -> "Judgement":
+        """Weigh each type for each worker, given the others' votes alone.
 
         While fitting, a worker's own votes shape the slants that then seem to explain them.
         """
-        fits = fit_of_each_type(votes, self.items, self.messages, self.chances)
-        return softmax(fits + np.log(self.population))
+        chances = _chances(self.agreement, allow_noise, self.preferred)
+        fits = fit_of_each_type(votes, self.items, self.messages, chances)
+        members = np.pad(self.members, (0, len(chances) - len(self.members)))
+        workers, score = posterior(fits, np.log(worker_types.population(members)))
+        by_truth = chances.reshape(-1, 2, 2, len(AXIS)).mean(axis=3)
+        confusion = np.tensordot(workers, by_truth, axes=1)[:, :, _by_label(self.preferred)]
+        return Judgement(workers, log_likelihood_ratios(confusion), score)
 
-    def vote_weights(self, workers: Floats) -> Floats:
-        by_truth = self.chances.reshape(-1, 2, 2, len(AXIS)).mean(axis=3)
-        confusion = np.tensordot(workers, by_truth, axes=1)
-        return log_likelihood_ratios(confusion[:, :, _by_label(self.preferred)])
+
+class Judgement(NamedTuple):
+    workers: Floats  # (workers, types) posterior
+    vote_weights: Floats
+    score: float  # how well the others' votes predict each worker's
 
 
 def rounds(votes: Votes, preferred: int, sides: Floats, allow_noise: bool) -> Iterator[BiasFit]:
@@ -66,16 +72,15 @@ def rounds(votes: Votes, preferred: int, sides: Floats, allow_noise: bool) -> It
     # leaves the share of votes only as far as items have further votes.
     anchor = votes.has_votes.sum() / len(votes)
     strictness, lapse = _first_strictness(share), USUAL_LAPSE
-    noisy = worker_types.noisy_rates(allow_noise)[:, TRUTH]
     # Only a tilt toward each worker's side: a firm start locks in the wrong axis.
     start = (1 - sides if preferred else 1 + sides) / 2
     workers = softmax(-((SIDE - start[:, None]) ** 2))
-    workers = np.pad(workers, [(0, 0), (0, len(noisy))])
-    population = worker_types.population(np.zeros(workers.shape[1]))
+    workers = np.pad(workers, [(0, 0), (0, len(worker_types.noisy_rates(allow_noise)))])
+    members: Floats = np.zeros(workers.shape[1])
     worker_cost = np.inf
     while True:
-        agree = np.vstack([_agreement(strictness, lapse), noisy])
-        chances = np.stack([agree, 1 - agree][_by_label(preferred)], axis=1)
+        agreement = _agreement(strictness, lapse)
+        chances = _chances(agreement, allow_noise, preferred)
         table = np.log(chances).reshape(len(chances), -1)
 
         messages = (workers @ table).reshape(votes.n_workers, 2, -1)
@@ -83,17 +88,23 @@ def rounds(votes: Votes, preferred: int, sides: Floats, allow_noise: bool) -> It
         items, item_evidence = update_items(votes, messages, prior, truth=TRUTH ^ preferred)
         means = np.array([TRUTH, SLANT], dtype=np.float32) @ items.T
         evidence = item_evidence - worker_cost
-        yield BiasFit(means, items, messages, prior, population, chances, preferred, evidence)
+        yield BiasFit(means, items, messages, prior, members, agreement, preferred, evidence)
 
         seen = votes.sum_by_answer(items).reshape(votes.n_workers, -1)
         fits = (table @ seen.T).T
-        workers, worker_evidence = posterior(fits, np.log(population))
+        workers, worker_evidence = posterior(fits, np.log(worker_types.population(members)))
         worker_cost = np.einsum("wc,wc->", workers, fits) - worker_evidence
         counts = (workers[:, SIDED].T @ seen).reshape(chances[SIDED].shape)
         strictness, lapse = _refit(strictness, lapse, counts[:, preferred], counts.sum(axis=1))
         share = ((1 - means[0]) @ votes.has_votes + 1) / (votes.has_votes.sum() + 2)
         share += anchor * (vote_share - share)
-        population = worker_types.population(votes.has_voted @ workers)
+        members = votes.has_voted @ workers
+
+
+def _chances(agreement: Floats, allow_noise: bool, preferred: int) -> Floats:
+    """P(vote) as (types, vote, item cells)."""
+    agree = np.vstack([agreement, worker_types.noisy_rates(allow_noise)[:, TRUTH]])
+    return np.stack([agree, 1 - agree][_by_label(preferred)], axis=1)
 
 
 def _by_label(preferred: int) -> slice:

@@ -1,7 +1,7 @@
 """The confirmation-bias model (Gemalmaz and Yin, IJCAI 2021)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,11 @@ from aggregation.votes import Floats, Votes
 # A fit that trails another by this much log-evidence is out of the running.
 DECISIVE_EVIDENCE = 10
 HOPEFUL_ROUNDS = 20
+# With fewer votes on an item, its slant stays so uncertain that a fit can take partisans for noise.
+# The slants of the paper's own model are then tried too.
+FEW_VOTES = 12
+# What giving each worker a side gains by chance, in log-likelihood.
+GAIN_PER_WORKER = 0.5
 
 
 @dataclass(kw_only=True, eq=False)
@@ -46,17 +51,25 @@ class ConfirmationBias(IterativeMethod):
     tol: float = parameters.tolerance(1e-3)
 
     def estimate(self, votes: Votes) -> Estimate:
-        fit, scores, converged = self.fit_items(votes)
+        sides = first_sides(votes)
+        fit, scores, converged = self.fit_items(votes, sides)
+        judged = fit.judge_workers(votes, self.allow_noise)
+        if self.allow_noise and len(votes) < FEW_VOTES * votes.has_votes.sum():
+            papers = replace(self, allow_noise=False, progress=lambda _: self._report(1))
+            rival, settled = papers._fit(votes, sides, fit.preferred, -np.inf, span=(1, 1))
+            rejudged = rival.judge_workers(votes, allow_noise=True)
+            by_chance = DECISIVE_EVIDENCE + GAIN_PER_WORKER * votes.has_voted.sum()
+            if rejudged.score > judged.score + by_chance:
+                fit, scores, converged, judged = rival, rival.scores, settled, rejudged
         named = self.preferred_label not in (None, "")
         reason = "" if named else ", because the other way round fits the votes no better"
         self.preferred_label_ = votes.labels.tolist()[fit.preferred]
-        workers = fit.judge_workers(votes)
         return Estimate(
             probas=votes.with_gold(softmax(scores.totals(votes))),
             scores=scores,
-            vote_weights=fit.vote_weights(workers),
+            vote_weights=judged.vote_weights,
             items={"slant": fit.means[1].astype(float).clip(0, 1)},
-            workers=worker_types.describe(workers),
+            workers=worker_types.describe(judged.workers),
             converged=converged,
             evidence=fit.evidence,
             summary=(
@@ -66,9 +79,10 @@ class ConfirmationBias(IterativeMethod):
             ),
         )
 
-    def fit_items(self, votes: Votes, to_beat: float = -np.inf) -> tuple[BiasFit, Scores, bool]:
+    def fit_items(
+        self, votes: Votes, sides: Floats, to_beat: float = -np.inf
+    ) -> tuple[BiasFit, Scores, bool]:
         """Fit the model, giving up early if its evidence cannot reach `to_beat`."""
-        sides = first_sides(votes)
         if self.preferred_label in (None, ""):
             return self._fit_both_ways(votes, sides, to_beat)
         preferred = votes.position_of(self.preferred_label, "preferred label")

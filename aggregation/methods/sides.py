@@ -29,14 +29,16 @@ def first_sides(votes: Votes) -> Floats:
     centred = (shares - np.average(shares, weights=votes.has_votes)) * votes.has_votes
     removed = np.stack([row / (np.linalg.norm(row) + 1e-9) for row in (votes.has_votes, centred)])
     # What a worker's own votes return to them, which is most for those who vote at random.
-    own = per_vote @ squares
+    own = per_vote @ squares / cast
+    # Only its excess is taken away, or the most negative direction would lead.
+    own -= own @ votes.has_voted / votes.has_voted.sum()
     by_worker = residuals.T
     side = _squash(by_worker @ votes.has_votes / cast)
     for _ in range(POWER_ITERATIONS):
         slant = residuals @ side
         slant *= per_vote
         slant -= removed @ slant @ removed
-        side = _squash((by_worker @ slant - own * side) / cast)
+        side = _squash(by_worker @ slant / cast - own * side)
     return side
 
 

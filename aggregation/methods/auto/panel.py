@@ -12,6 +12,7 @@ from aggregation.methods.auto.recipes import DIFFICULTY, Model, Recipe, dawid_sk
 from aggregation.methods.base import Estimate, Progress
 from aggregation.methods.confirmation_bias import DECISIVE_EVIDENCE, ConfirmationBias
 from aggregation.methods.scores import Blend, Scores
+from aggregation.methods.sides import first_sides
 from aggregation.votes import Floats, Votes
 
 BIAS_MODEL = "a model of bias and carelessness"
@@ -108,7 +109,7 @@ class Panel:
         discount = max(len(self.votes) / self.votes.has_votes.sum(), EVIDENCE_ERROR)
         to_beat = self._fit(DIFFICULTY).evidence - DECISIVE_EVIDENCE * discount
         model = ConfirmationBias(preferred_label=self.preferred_label, **self._options(0.6, 1))
-        fit, scores, converged = model.fit_items(self._blind, to_beat)
+        fit, scores, converged = model.fit_items(self._blind, first_sides(self._blind), to_beat)
         raw = self._centred(scores)
         return Opinion(BIAS_MODEL, scores, raw, converged=converged, evidence=fit.evidence)
 

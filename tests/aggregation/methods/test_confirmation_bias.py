@@ -109,3 +109,14 @@ def test_the_papers_own_votes(shared):
     labels = ConfirmationBias(preferred_label="factual").fit_predict(votes)
 
     assert labels.eq(truth.set_index("task")["label"]).sum() >= 11
+
+
+@pytest.mark.parametrize(("sides", "least", "most"), [(True, 0.7, 1), (False, 0, 0.05)])
+def test_five_votes_an_item_are_enough_to_tell_partisans_from_noise(sides, least, most):
+    shape = {"items": 1200, "workers": 60, "votes_per_item": 5, "bias": 0.8, "values": (0.2, 0.2)}
+    model = ConfirmationBias(preferred_label="Factual")
+
+    crowds = (simulate(sides=sides, seed=seed, **shape) for seed in range(10, 16))
+    workers = pd.concat(model.fit(crowd.votes).workers_ for crowd in crowds)
+
+    assert least <= (workers["confirmation_bias_low"] > 0.25).mean() <= most
