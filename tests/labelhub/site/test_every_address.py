@@ -28,7 +28,7 @@ VIEWERS_READ = {
     *("api-run-results-workers", "api-run-results-compare"),
 }
 # For any worker call, so that it is refused for its key or token and not for its shape.
-WELL_FORMED = {"assignment": 1, "label": "Opinion", "agrees": True, "answers": {}}
+WELL_FORMED = {"assignment": 1, "agrees": True, "answers": {}}
 WELL_FORMED |= {"sketch": 1, "strokes": []}
 # The kind of row whose id follows each word in an address.
 KINDS = {"images": "items", "labels": "items", "gallery": "items", "what-if": "runs"}
