@@ -102,8 +102,9 @@ def _stage(attempt: Attempt[Import], plan: Plan) -> None:
     job = attempt.job
     _store_images(attempt, plan)
     keys = np.random.default_rng().integers(SHUFFLE_KEYS, size=len(plan.new_items))
+    items = _with_tallies(plan.new_items, plan.new_votes).assign(shuffle_key=keys)
     # Their target stays 0 until they are settled, so nobody is given them.
-    _insert(attempt, Item, plan.new_items.assign(shuffle_key=keys), 0.1, 0.25)
+    _insert(attempt, Item, items, 0.1, 0.25)
     workers = plan.new_workers.assign(
         pseudonym=[new_pseudonym() for _ in range(len(plan.new_workers))],
         source=Worker.IMPORTED,
@@ -121,6 +122,15 @@ def _stage(attempt: Attempt[Import], plan: Plan) -> None:
             wording=plan.question.current_wording,
         )
         _insert(attempt, Vote, _in_tiles(rows), 0.3, 0.8)
+
+
+def _with_tallies(items: pd.DataFrame, votes: pd.DataFrame) -> pd.DataFrame:
+    """A new item has no votes but the file's, so it need not be written again to count them."""
+    if items.empty or votes.empty:
+        return items
+    labels = votes.groupby("task", sort=False)["label"]
+    counts = {"vote_count": labels.count(), "abstentions": labels.size() - labels.count()}
+    return items.join(pd.DataFrame(counts), on="task")
 
 
 def _add_new_ids(campaign: Campaign, plan: Plan) -> None:
@@ -178,21 +188,29 @@ def _settle(attempt: Attempt[Import], plan: Plan) -> None:
     for batch in bulk.batches(plan.gold[0 if is_retry else _SETTLED_ROWS :], _SETTLED_ROWS):
         with _step(attempt):
             _store_gold(plan, batch)
-    has_votes = job.what == Import.What.VOTES and (is_retry or len(plan.new_votes))
+    has_votes = job.what == Import.What.VOTES and (is_retry or len(plan.new_votes) > 0)
     if has_votes:
         _recount_workers(attempt, plan)
         attempt.report(0.9)
     if has_votes or is_retry or len(plan.new_items):
-        for batch in bulk.batches(plan.item_ids.sort_values().to_frame("id"), _SETTLED_ROWS):
-            ids = batch["id"].tolist()
-            with _step(attempt) as campaign:
-                if has_votes:
-                    tallies.recount(campaign, Item, ids)
-                new = Item.with_staged.filter(pk__range=(ids[0], ids[-1]), batch=job.pk, target=0)
-                new.update(target=campaign.votes_per_item)
+        _settle_items(attempt, plan, recount=has_votes)
     if is_retry or "slant" in plan.new_items or "slant" in plan.item_changes:
         with _step(attempt) as campaign:
             tallies.recount_slants(campaign)
+
+
+def _settle_items(attempt: Attempt[Import], plan: Plan, *, recount: bool) -> None:
+    """Give the import's own items their targets, and recount those that were stored before."""
+    items = plan.item_ids.sort_values().to_frame("id")
+    new = plan.item_ids.loc[plan.new_items.get("task", [])]
+    items["is_new"] = items["id"].isin(new)
+    own = Item.with_staged.filter(batch=attempt.job.pk, target=0)
+    for batch in bulk.batches(items, _SETTLED_ROWS):
+        ids = batch["id"]
+        with _step(attempt) as campaign:
+            if recount:
+                tallies.recount(campaign, Item, ids[~batch["is_new"]].tolist())
+            own.filter(pk__range=(ids.min(), ids.max())).update(target=campaign.votes_per_item)
 
 
 def _store_gold(plan: Plan, gold: pd.DataFrame) -> None:
