@@ -151,8 +151,8 @@ def is_uncertain(table: pd.DataFrame) -> pd.Series:
 def _with_mean(question: Question, table: pd.DataFrame) -> pd.DataFrame:
     if not question.is_scale:
         return table
-    total = table[columns_of(table, "votes")] @ values_of(question.labels)
-    return table.assign(mean=total / table["votes"])
+    total = table[columns_of(table, "votes")].to_numpy() @ values_of(question.labels)
+    return table.assign(mean=pd.Series(total, table.index) / table["votes"])
 
 
 def _item_results(runs: Collection[Run], **options: Any) -> dict[int, pd.DataFrame]:

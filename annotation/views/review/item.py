@@ -24,7 +24,9 @@ def item_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpResp
     run = common.shown_run(request, question)
     runs = [*filter(None, [run]), *labels.other_methods(question, run)]
     tables = labels.labels_by_run(runs, [item.pk])
-    outcomes = [labels.outcomes(tables[one.pk])[item.pk] | {"run": one} for one in runs]
+    outcomes: list[dict[str, Any]] = [
+        labels.outcomes(tables[one.pk])[item.pk] | {"run": one} for one in runs
+    ]
     explained = explanation.explain(item, run) if run else None
     shown, rows = _page_of_answers(request, explanation.answers(question, item, explained))
     counted = outcomes[0] if run else common.live_outcomes(question, [item.pk])[item.pk]

@@ -1,4 +1,4 @@
-"""Campaigns with several questions and more than two labels. The votes are simulated."""
+"""Several questions, and more than two labels. All votes but popquorn's are made up."""
 
 import html
 import re
@@ -293,3 +293,13 @@ def test_agreement_on_many_answers_is_sampled_and_says_so(
     assert (found.label_votes, found.agreement_sample) == (exact.label_votes, sampled)
     assert exact.agreement != found.agreement == pytest.approx(exact.agreement, abs=0.15)
     assert f"a random sample of the votes, on {sampled} items" in text_of(response)
+
+
+def test_live_agreement_on_real_ratings_is_the_ordinal_alpha(shared, owner, owner_client):
+    campaign = factories.draft(0, owner=owner, labels=list("12345"), is_ordered=True)
+    factories.import_votes(campaign, pd.read_csv(shared / "studies/popquorn/votes.csv"))
+
+    response = owner_client.get(url(campaign, "overview"))
+
+    assert response.context["progress"].agreement == pytest.approx(0.2865, abs=5e-5)
+    assert "Ordinal agreement 0.29" in text_of(response)
