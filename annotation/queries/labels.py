@@ -67,8 +67,9 @@ def label_table(
     if sort == "item":
         return table
     name = sort.removeprefix("-")
-    # A method that gives no rating of its own leaves the plain mean.
-    keys = (table.index if name == "item" else table.get(name, table.get("mean"))).to_numpy()
+    if name == "rating" and name not in table:
+        name = "mean"  # The method gives no rating of its own.
+    keys = table.index.to_numpy() if name == "item" else table[name].to_numpy()
     return table.iloc[np.argsort(-keys if sort.startswith("-") else keys, kind="stable")]
 
 
@@ -114,7 +115,7 @@ def columns_of(table: pd.DataFrame, name: str) -> list[str]:
     return [column for column in results.by_label(name, len(table.columns)) if column in table]
 
 
-def outcomes(table: pd.DataFrame) -> dict[int, dict[str, Any]]:
+def outcomes(table: pd.DataFrame) -> dict[int, Any]:
     """Return a few `described` rows by item id, with a `tally` and `probabilities` as lists."""
     counted, shares = columns_of(table, "votes"), columns_of(table, "probability")
     return {
