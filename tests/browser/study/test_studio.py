@@ -56,7 +56,7 @@ def test_three_people_draw_peek_and_finish(visit):
     studio.set_hidden(drawn["keys"], True)
     expect(peeks).to_have_count(1)
     peeks.click()
-    heading(mouse, campaign.question)
+    heading(mouse, campaign.asked[0].wording)
     assert_accessible(mouse)
 
     # The question is about the sketch as it was first seen, even after a reload.
@@ -88,7 +88,12 @@ def test_three_people_draw_peek_and_finish(visit):
     assert len(campaign.items.get(pk=drawn["mouse"].pk).strokes) == 2
     votes = campaign.votes.order_by("pk")
     assert [
-        (str(vote.worker), str(vote.item.author), campaign.label_of(vote.label), vote.item_version)
+        (
+            str(vote.worker),
+            str(vote.item.author),
+            vote.question.label_of(vote.label),
+            vote.item_version,
+        )
         for vote in votes
     ] == [("mouse", "finger", "Yes", 1), ("finger", "mouse", "No", 1)]
 
