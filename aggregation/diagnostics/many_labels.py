@@ -40,7 +40,6 @@ def describe_workers(
     skill = compared.correlation(steps[None] if ordered else one_each)
     lean = compared.gap(steps if ordered else steps * np.nan).difference
     leans = _stands_out(lean, enough, LEAST_LEAN, steps[-1], tests=2)
-    tendency = np.select([leans > 0, leans < 0], [RATES_HIGH, RATES_LOW], "")
 
     gaps = [compared.gap(worth) for worth in one_each]
     favours = [_stands_out(gap.difference, enough, LEAST_FAVOUR, 1, len(gaps)) > 0 for gap in gaps]
@@ -56,13 +55,15 @@ def describe_workers(
     mostly = has_favourite & (own > (1 + 1 / votes.n_labels) / 2)
     # A lean piles votes up at an end of the scale, and never on a step between.
     is_an_end = ordered & np.isin(favourite, steps[[0, -1]])
+    leans = np.where(mostly & is_an_end, np.sign(lean.value), leans)
+    tendency = np.select([leans > 0, leans < 0], [RATES_HIGH, RATES_LOW], "")
     # The first that holds is the verdict, since each can bring those below it about.
     found = [
         (mostly & (~is_an_end | is_constant), "one-sided"),
         (opposes, "contrarian"),
         (guesses & ~mostly & ~is_constant, "coin-flipper"),
         (leans != 0, "" if question_of_taste else tendency),
-        (has_favourite, "one-sided"),
+        (has_favourite & (not ordered), "one-sided"),
     ]
     verdict = np.select([holds for holds, _ in found], [name for _, name in found], "")
     traits = pd.DataFrame(

@@ -40,7 +40,7 @@ def worker_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
     shown, rows = common.page_of_table(request, workers.select(question, table, **chosen))
     diagnostics = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
     crowd = diagnostics.summary if diagnostics else {}
-    habit = _habit(question, table)
+    habit = _habit(question, table[["lean"]])
     hides_groups = not common.sees_identities(request) and workers.has_small_group(campaign)
     return page(
         request,
@@ -91,7 +91,7 @@ def worker_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpRe
         worker=worker,
         name=common.name_of(request, worker),
         row=_with_shares(question, table.to_dict("records")[0]),
-        habit=_habit(question, table),
+        habit=_habit(question, table[["lean_low", "lean_high"]]),
         crowd=diagnostics.summary if diagnostics else {},
         run=run,
         conduct=manner,
@@ -109,15 +109,16 @@ def worker_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpRe
     )
 
 
-def _habit(question: Question, table: pd.DataFrame) -> Habit:
+def _habit(question: Question, leans: pd.DataFrame) -> Habit:
+    """On a scale, the axis is just wide enough for these `leans`."""
     first, last = (f"“{question.labels[end]}”" for end in (0, -1))
     if len(question.labels) == 2:
         return Habit("lean", "Lean", (-1, 1), f"Leans to {first}", f"Leans to {last}")
     if not question.is_scale:
         return Habit("favour", "Favour", (0, 1), "Like the others", "Favours one label")
-    reach = math.ceil(table[["lean_low", "lean_high"]].abs().fillna(0).to_numpy().max(initial=1))
+    reach = math.ceil(leans.abs().fillna(0).to_numpy().max(initial=1))
     ends = (-reach, reach)
-    return Habit("lean", "Lean in steps", ends, f"Lower, toward {first}", f"Higher, toward {last}")
+    return Habit("lean", "Lean in steps", ends, f"Toward {first}", f"Toward {last}")
 
 
 def _with_shares(question: Question, row: dict[str, Any]) -> dict[str, Any]:

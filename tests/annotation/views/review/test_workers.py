@@ -178,7 +178,7 @@ def test_conduct_follows_the_question(answered, owner_client):
             url(answered, "worker", worker(answered, name)), {"question": question}
         )
 
-    assert "100% of their votes went to the first button. It was always 30" in text_of(
+    assert "100% of their votes went to the first button. It was always “30”" in text_of(
         page("bob", "size")
     )
     assert "1 to 10 30.0 20.0" in text_of(page("cat", "size"))
