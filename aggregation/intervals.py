@@ -12,3 +12,7 @@ def wilson(share: Floats, count: Floats | Ints, z: float = Z) -> tuple[Floats, F
     centre = (share * count + z**2 / 2) / (count + z**2)
     half = z * np.sqrt(count * share * (1 - share) + z**2 / 4) / (count + z**2)
     return np.clip(centre - half, 0, share), np.clip(centre + half, share, 1)
+
+
+def with_interval(name: str, value: Floats, low: Floats, high: Floats) -> dict[str, Floats]:
+    return {name: value, f"{name}_low": low, f"{name}_high": high}

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from aggregation.methods.bias_grid import distance, preferred_chance
 from aggregation.simulation import simulate
-from aggregation.simulation.crowd import preferred_chance
 
 # A crowd's votes from a seed, items, workers and votes an item.
 Draw = Callable[[int, int, int, int], pd.DataFrame]
@@ -67,7 +67,7 @@ def with_partisans(rng: np.random.Generator, items: int, workers: int) -> np.nda
     """Four workers in ten have a bias of 0.9, all on one side, and items are slanted."""
     bias = np.where(rng.random(workers) < 0.4, 0.9, 0.05)
     slant, truth = rng.choice([0.05, 0.95], (items, 1)), rng.integers(2, size=(items, 1))
-    chance = 0.03 + 0.94 * preferred_chance(np.full(workers, 0.05), bias, slant, truth, 2)
+    chance = preferred_chance(distance(np.full(workers, 0.05), bias, slant, truth), 2, lapse=0.06)
     return (rng.random(chance.shape) > chance).astype(int)
 
 
@@ -77,7 +77,7 @@ def with_fair_pair(
     """Two workers have no bias, and the rest have 0.8 on average. Sides are Beta(*values)."""
     bias = rng.beta(4, 1, workers) * (np.arange(workers) >= 2)
     slant, truth = rng.random((items, 1)), rng.integers(2, size=(items, 1))
-    chance = preferred_chance(rng.beta(*values, workers), bias, slant, truth, 2)
+    chance = preferred_chance(distance(rng.beta(*values, workers), bias, slant, truth), 2)
     return (rng.random(chance.shape) > chance).astype(int)
 
 

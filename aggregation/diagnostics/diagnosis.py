@@ -11,10 +11,9 @@ from aggregation.copies import Copies, find_copies
 from aggregation.diagnostics import agreement, copying, many_labels, stated, verdicts
 from aggregation.diagnostics.axis import STATED_ENDS, UNNAMED_SIDES, Axis, orient_sides
 from aggregation.diagnostics.hypotheses import Weighing, weigh_hypotheses
-from aggregation.diagnostics.statistics import with_interval
 from aggregation.diagnostics.traits import lean_and_discrimination
 from aggregation.errors import InputError
-from aggregation.intervals import wilson
+from aggregation.intervals import wilson, with_interval
 from aggregation.methods.base import Progress
 from aggregation.methods.confirmation_bias import ConfirmationBias
 from aggregation.scales import order_of

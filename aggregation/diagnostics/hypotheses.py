@@ -18,9 +18,9 @@ from aggregation.diagnostics.mixture import (
 from aggregation.diagnostics.sides import look_for_sides
 from aggregation.diagnostics.verdicts import LEAST_ODDS, has_opposed_camp, likeliest_kind
 from aggregation.methods.base import Progress
+from aggregation.methods.bias_grid import distance, preferred_chance
 from aggregation.methods.confirmation_bias import ConfirmationBias
 from aggregation.methods.numerics import normalize
-from aggregation.simulation.crowd import preferred_chance
 from aggregation.votes import Floats, Votes
 
 # Without sides, in probits. An item's signal is toward the second label: clear, typical or faint.
@@ -102,8 +102,8 @@ def _fit_with_sides(votes: Votes, preferred: int, second: Floats, slants: Floats
     truth, slant = np.repeat([0, 1], len(AXIS)), np.tile(AXIS, 2)
     traits = np.indices((len(AXIS), len(BIASES), len(STRICTNESS))).reshape(3, -1)
     side, bias, a = AXIS[traits[0], None], BIASES[traits[1], None], STRICTNESS[traits[2], None]
-    agree = preferred_chance(side, bias, slant, truth != preferred, a)
-    chances = (1 - LAPSE) * (1 - agree if preferred == 0 else agree) + LAPSE / 2
+    agree = preferred_chance(distance(side, bias, slant, truth != preferred), a, LAPSE)
+    chances = 1 - agree if preferred == 0 else agree
     start = np.stack([1 - second, second], axis=1)[:, truth]
     start *= np.exp(-((slants[:, None] - slant) ** 2) / 0.05)
     return fit_mixture(votes, Hypothesis(chances, traits, truth), normalize(start))

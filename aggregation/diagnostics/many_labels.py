@@ -12,9 +12,8 @@ from scipy.special import ndtri, stdtrit
 
 from aggregation.diagnostics import verdicts
 from aggregation.diagnostics.comparison import Comparison, Measure
-from aggregation.diagnostics.statistics import with_interval
 from aggregation.diagnostics.verdicts import FEWEST_VOTES, RATES_HIGH, RATES_LOW
-from aggregation.intervals import Z
+from aggregation.intervals import Z, with_interval
 from aggregation.votes import Floats, Ints, Votes
 
 # The share of ordinary workers that each test may flag.

@@ -8,9 +8,10 @@ learned from the crowd, so a worker is unusual only by this crowd's standard.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+from scipy.special import logsumexp
 
-from aggregation.methods.numerics import softmax
+from aggregation.methods.hidden_states import fit_of_each_type
+from aggregation.methods.numerics import blocks, softmax
 from aggregation.votes import Floats, Ints, Votes
 
 KINDS = ("ordinary", "one-sided", "coin-flipper", "contrarian")
@@ -35,7 +36,6 @@ UNUSUAL = (
 
 ROUNDS = 12
 TOLERANCE = 2e-3
-VOTES_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
@@ -58,16 +58,16 @@ class Mixture:
     @property
     def score(self) -> float:
         """How well the fit predicts the whole crowd."""
-        return float(_log_sum(self.evidence + np.log(self.shares)).sum())
+        return float(logsumexp(self.evidence + np.log(self.shares), axis=1).sum())
 
 
 def fit_mixture(votes: Votes, hypothesis: Hypothesis, items: Floats) -> Mixture:
     """Mean-field EM, from a first guess `items` at each item's state."""
     truth = hypothesis.truth
-    blocks = [hypothesis.chances, *(types[:, truth] for types in UNUSUAL)]
-    sizes = [len(block) for block in blocks]
+    tables = [hypothesis.chances, *(types[:, truth] for types in UNUSUAL)]
+    sizes = [len(types) for types in tables]
     kind = np.repeat(np.arange(len(KINDS)), sizes)
-    chances = np.vstack(blocks)
+    chances = np.vstack(tables)
     chances = np.stack([1 - chances, chances], axis=1).astype(np.float32)  # types, label, state
     table = np.log(chances).reshape(len(kind), -1)
     ruled_out = (truth != votes.gold[votes.checked, None]) * -1e9
@@ -91,9 +91,12 @@ def fit_mixture(votes: Votes, hypothesis: Hypothesis, items: Floats) -> Mixture:
         if np.abs(items - earlier).sum() < TOLERANCE * votes.n_tasks:
             break
 
-    fits, second = _leave_own_vote_out(votes, scores, messages, chances, truth)
-    fits += np.log(within).astype(np.float32)
-    evidence = [_log_sum(part) for part in np.split(fits, np.cumsum(sizes[:-1]), axis=1)]
+    fits = fit_of_each_type(votes, items, messages, chances) + np.log(within)
+    evidence = [logsumexp(fits[:, kind == one], axis=1) for one in range(len(KINDS))]
+    second, undo = np.empty(len(votes)), np.exp(-messages).reshape(-1, len(truth))
+    for rows in blocks(len(votes)):
+        others = items[votes.task[rows]] * undo[votes.answer[rows]]
+        second[rows] = others @ truth / others.sum(axis=1)
     return Mixture(np.stack(evidence, axis=1), shares, second)
 
 
@@ -103,30 +106,3 @@ def _spread(traits: Ints, members: Floats) -> Floats:
     for place in traits:
         prior *= (np.bincount(place, members + 1 / len(members))[place]) / np.bincount(place)[place]
     return prior / prior.sum()
-
-
-def _log_sum(logs: Floats) -> Floats:
-    top = logs.max(axis=1)
-    return top + np.log(np.exp(logs - top[:, None]).sum(axis=1))
-
-
-def _leave_own_vote_out(
-    votes: Votes, scores: Floats, messages: Floats, chances: Floats, truth: Ints
-) -> tuple[Floats, Floats]:
-    """Return each worker's log-likelihood under each type, and `Mixture.second`."""
-    fits = np.zeros((votes.n_workers, len(chances)), dtype=np.float32)
-    second = np.empty(len(votes))
-    for label in (0, 1):
-        cast = np.flatnonzero(votes.label == label)
-        cast = cast[np.argsort(votes.worker[cast], kind="stable")]
-        for start in range(0, len(cast), VOTES_AT_ONCE):
-            part = cast[start : start + VOTES_AT_ONCE]
-            worker = votes.worker[part]
-            others = softmax(scores[votes.task[part]] - messages[worker, label])
-            second[part] = others @ truth
-            logs = np.log(others.astype(np.float32) @ chances[:, label].T)
-            present, firsts = np.unique(worker, return_index=True)
-            bounds = np.append(firsts, len(part))
-            runs = sparse.csr_array((np.ones(len(part), np.float32), np.arange(len(part)), bounds))
-            fits[present] += runs @ logs
-    return fits, second

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from aggregation.diagnostics.statistics import invert, solve
+from aggregation.methods.logistic import invert, logistic_step, solve
 from aggregation.methods.numerics import normalize, softmax
 from aggregation.votes import Floats, Ints, Votes
 
@@ -18,7 +18,7 @@ SCALE = np.linspace(-2.5, 2.5, 11)
 ROUNDS = 20
 FOLDS = 4
 POWER_STEPS = 20
-PRIOR_VARIANCE = 1.0
+PRIOR_PRECISION = np.eye(2)
 SMALLEST_EFFECT = 0.05
 
 
@@ -77,17 +77,11 @@ def _fit_one_scale(votes: Votes) -> tuple[Floats, Floats]:
     standard = (share - share.mean()) / (share.std() + 1e-9)
     items = softmax(-((standard[:, None] - SCALE) ** 2))
     design = np.stack([np.ones(len(SCALE)), SCALE])
-    products = (design[:, None] * design).reshape(4, -1)
     traits = np.zeros((votes.n_workers, 2))  # intercept, slope
     chances = np.full((votes.n_workers, len(SCALE)), 0.5)
     for _ in range(ROUNDS):
-        seen = votes.sum_by_answer(items)
-        cast = seen[:, 0] + seen[:, 1]
-        gradient = (seen[:, 1] - cast * chances) @ design.T
-        gradient -= (traits - traits.mean(axis=0)) / PRIOR_VARIANCE
-        a, b, _, d = products @ (cast * chances * (1 - chances)).T
-        covariance = invert(a + 1 / PRIOR_VARIANCE, b, d + 1 / PRIOR_VARIANCE)
-        traits += solve(covariance, gradient).clip(-1, 1)
+        seen, apart = votes.sum_by_answer(items), traits - traits.mean(axis=0)
+        traits += logistic_step(seen, chances, design, apart, PRIOR_PRECISION)[0]
         chances = 1 / (1 + np.exp(-(traits @ design).clip(-9, 9)))
         logs = np.log(np.stack([1 - chances, chances], axis=1))
         items = softmax(votes.sum_by_task(logs) + np.log(votes.has_votes @ items + 0.1))
@@ -107,7 +101,8 @@ def _residuals(
         np.bincount(worker, values, minlength=votes.n_workers).astype(float)
         for values in (weight, weight * x, weight * x * x, residual, residual * x)
     )
-    intercept, slope = solve(invert(a + 0.01, b, d + 0.01), np.stack([first, second], axis=1)).T
+    inverses = invert(np.array([[a + 0.01, b], [b, d + 0.01]]).T)
+    intercept, slope = solve(inverses, np.stack([first, second], axis=1)).T
     residual -= weight * (intercept[worker] + slope[worker] * x)
     return sparse.csr_array((residual, (task, worker)), shape=(votes.n_tasks, votes.n_workers))
 

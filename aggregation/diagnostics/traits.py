@@ -7,8 +7,8 @@ each kind the worker happened to see.
 
 import numpy as np
 
-from aggregation.diagnostics.statistics import invert, solve, with_interval
-from aggregation.intervals import Z
+from aggregation.intervals import Z, with_interval
+from aggregation.methods.logistic import information, invert, solve
 from aggregation.votes import Floats, Votes
 
 LEVELS = np.linspace(0, 1, 21)
@@ -26,14 +26,11 @@ def lean_and_discrimination(votes: Votes, second: Floats) -> dict[str, Floats]:
     against, toward = counts[:, 0], counts[:, 1]
 
     mix = np.stack([1 - LEVELS, LEVELS])
-    products = (mix[:, None] * mix).reshape(4, -1)
     rates = np.full((votes.n_workers, 2), 0.5)  # slip, hit
     for _ in range(STEPS):
         chance = rates @ mix
         gradient = (toward / chance - against / (1 - chance)) @ mix.T
-        curvature = (toward / chance**2 + against / (1 - chance) ** 2) @ products.T
-        a, b, _, d = curvature.T
-        covariance = invert(a, b, d)
+        covariance = invert(information(toward / chance**2 + against / (1 - chance) ** 2, mix))
         step = solve(covariance, gradient)
         # Newton's step, shortened so that no rate covers more than 3/4 of its way to 0 or 1.
         room = 0.75 * np.where(step > 0, 1 - rates, rates)
@@ -42,6 +39,6 @@ def lean_and_discrimination(votes: Votes, second: Floats) -> dict[str, Floats]:
     columns: dict[str, Floats] = {}
     for name, sign, offset in ("lean", 1, 1), ("discrimination", -1, 0):
         value = rates[:, 1] + sign * rates[:, 0] - offset
-        half = Z * np.sqrt(covariance[0, 0] + covariance[1, 1] + 2 * sign * covariance[0, 1])
+        half = Z * np.sqrt(covariance @ [sign, 1] @ [sign, 1])
         columns |= with_interval(name, value, (value - half).clip(-1), (value + half).clip(None, 1))
     return columns

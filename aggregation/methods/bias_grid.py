@@ -21,9 +21,20 @@ from aggregation.methods.scores import ByHiddenState
 from aggregation.methods.worker_types import AXIS, BIAS, SIDE, SIDED
 from aggregation.votes import Floats, Votes
 
+
+def distance(side: Floats, bias: Floats, slant: Floats, truth: np.ndarray) -> Floats:
+    """How far an item is from earning the preferred label. `truth` is 0 where that is true."""
+    return bias * (slant - side) ** 2 + (1 - bias) * truth
+
+
+def preferred_chance(apart: Floats, strictness: Floats | float, lapse: float = 0) -> Floats:
+    """P(vote = preferred) at a `distance`."""
+    return (1 - lapse) * np.exp(-strictness * apart) + lapse / 2
+
+
 TRUTH, SLANT = np.repeat([0, 1], len(AXIS)), np.tile(AXIS, 2)
 # (sided types, item cells)
-DISTANCE = BIAS[:, None] * (SLANT - SIDE[:, None]) ** 2 + (1 - BIAS[:, None]) * TRUTH
+DISTANCE = distance(SIDE[:, None], BIAS[:, None], SLANT, TRUTH)
 
 # The centres of wide priors, which matter only when there are few votes.
 USUAL_STRICTNESS, USUAL_LAPSE = 2.0, 0.02
@@ -79,7 +90,7 @@ def rounds(votes: Votes, preferred: int, sides: Floats, allow_noise: bool) -> It
     members: Floats = np.zeros(workers.shape[1])
     worker_cost = np.inf
     while True:
-        agreement = _agreement(strictness, lapse)
+        agreement = preferred_chance(DISTANCE, strictness, lapse)
         chances = _chances(agreement, allow_noise, preferred)
         table = np.log(chances).reshape(len(chances), -1)
 
@@ -112,11 +123,6 @@ def _by_label(preferred: int) -> slice:
     return slice(None, None, -1 if preferred else 1)
 
 
-def _agreement(strictness: float, lapse: float) -> Floats:
-    """P(vote = preferred) as (sided types, item cells)."""
-    return (1 - lapse) * np.exp(-strictness * DISTANCE) + lapse / 2
-
-
 def _item_prior(share: float) -> Floats:
     return np.where(TRUTH, 1 - share, share) / len(AXIS)
 
@@ -124,13 +130,13 @@ def _item_prior(share: float) -> Floats:
 def _first_strictness(share: float) -> float:
     """The strictness at which the preferred label gets `share` of the votes and of the items."""
     options = np.geomspace(0.2, 20, 60)
-    rates = np.array([_agreement(a, USUAL_LAPSE).mean(axis=0) for a in options])
+    rates = np.array([preferred_chance(DISTANCE, a, USUAL_LAPSE).mean(axis=0) for a in options])
     return options[np.abs(rates @ _item_prior(share) - share).argmin()]
 
 
 def _refit(strictness: float, lapse: float, agreed: Floats, cast: Floats) -> tuple[float, float]:
     """Take one Fisher scoring step on the log of the strictness and the log-odds of a lapse."""
-    agree = _agreement(strictness, lapse)
+    agree = preferred_chance(DISTANCE, strictness, lapse)
     by_strictness = -(agree - lapse / 2) * strictness * DISTANCE
     by_lapse = lapse * (0.5 - agree)
     slopes = np.stack([by_strictness.ravel(), by_lapse.ravel()])

@@ -8,6 +8,7 @@ import pandas as pd
 import scipy
 
 from aggregation.errors import InputError
+from aggregation.methods.bias_grid import distance, preferred_chance
 
 ONE_SIDED_RATE = 0.9
 
@@ -89,7 +90,8 @@ def simulate(
         # 1 - bias is Beta(1, b), whose mean is 1 / (1 + b).
         biases = rng.beta(bias / (1 - bias), 1, workers) if 0 < bias < 1 else np.full(workers, bias)
         biases[ordinary:] = 0
-        second = 1 - preferred_chance(side[worker], biases[worker], slant[task], truth[task], a)
+        apart = distance(side[worker], biases[worker], slant[task], truth[task])
+        second = 1 - preferred_chance(apart, a)
         worker_traits = {"side": side, "confirmation_bias": biases}
         item_traits = {"slant": slant}
     else:
@@ -121,13 +123,6 @@ def simulate(
         workers=pd.DataFrame({"kind": kind, **worker_traits}, index=worker_ids),
         items=pd.DataFrame(item_traits, index=task_ids),
     )
-
-
-def preferred_chance(
-    side: np.ndarray, bias: np.ndarray, slant: np.ndarray, truth: np.ndarray, a: np.ndarray | float
-) -> np.ndarray:
-    """The confirmation-bias model. `truth` is 0 where the preferred label is the true one."""
-    return np.exp(-a * (bias * (slant - side) ** 2 + (1 - bias) * truth))
 
 
 def require(holds: bool, name: str, value: object, wanted: str) -> None:

@@ -14,6 +14,7 @@ from scipy.special import expit
 
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.hidden_states import update_items
+from aggregation.methods.logistic import determinants, logistic_step
 from aggregation.methods.scores import ByHiddenState
 from aggregation.votes import Floats, Votes
 
@@ -49,7 +50,6 @@ def _rounds(votes: Votes) -> Iterator[tuple[Floats, ByHiddenState, Floats, float
     precision = np.linalg.inv(USUAL_SPREAD)
     sizes = np.exp(-(POSITIONS**2) / 2)
     worker_cost = np.inf
-    products = np.einsum("ig,jg->gij", DESIGN, DESIGN)
     while True:
         second = expit(workers @ DESIGN).clip(1e-6, 1 - 1e-6)
         messages, prior = (
@@ -61,26 +61,16 @@ def _rounds(votes: Votes) -> Iterator[tuple[Floats, ByHiddenState, Floats, float
         sizes = votes.has_votes @ items + 1
 
         seen = votes.sum_by_answer(items)
-        cast = seen[:, 0] + seen[:, 1]
-        gradient = (seen[:, 1] - cast * second) @ DESIGN.T - (workers - average) @ precision
-        information = np.tensordot(cast * second * (1 - second), products, axes=1) + precision
-        uncertainty, sharpness = _invert(information)
-        workers = workers + np.einsum("wij,wj->wi", uncertainty, gradient).clip(-1, 1)
+        step, uncertainty = logistic_step(seen, second, DESIGN, workers - average, precision)
+        workers = workers + step
         average = workers[voted].mean(axis=0)
         apart = workers[voted] - average
         scatter = apart.T @ apart
         spread = scatter + uncertainty[voted].sum(axis=0) + USUAL_SPREAD_WORKERS * USUAL_SPREAD
         precision = np.linalg.inv(spread / (voted.sum() + USUAL_SPREAD_WORKERS))
         # Laplace's approximation: what the evidence pays for fitting each worker.
-        narrowing = np.log(sharpness[voted] / np.linalg.det(precision))
+        narrowing = -np.log(determinants(uncertainty[voted]) * np.linalg.det(precision))
         worker_cost = ((scatter * precision).sum() + narrowing.sum()) / 2
         usual = expit(np.outer([-1, 1], average @ DESIGN))
         scores = ByHiddenState(messages[:, :, None], prior + np.log(usual))
         yield items @ usual[1].astype(np.float32), scores, workers, evidence
-
-
-def _invert(matrices: Floats) -> tuple[Floats, Floats]:
-    """Inverses and determinants of symmetric 2 x 2 matrices, without a LAPACK call for each."""
-    determinants = matrices[:, 0, 0] * matrices[:, 1, 1] - matrices[:, 0, 1] ** 2
-    adjugates = matrices[:, ::-1, ::-1] * [[1, -1], [-1, 1]]
-    return adjugates / determinants[:, None, None], determinants
