@@ -101,7 +101,8 @@ def _stands_out(gap: Measure, enough: np.ndarray, least: float, unit: float, tes
     # Student's t, as the spread is itself estimated from the crowd.
     needed = -stdtrit(enough.sum() + USUAL_SPREAD_WORKERS, FALSE_ALARMS / tests)
     is_rare = abs(apart) > needed * np.sqrt(between + gap.error**2)
-    is_large = np.sign(apart) * gap.value - Z * gap.error > least * unit
+    # In a small crowd, one unusual worker moves everyone else's gap the other way.
+    is_large = np.minimum(np.sign(apart) * gap.value, abs(apart)) - Z * gap.error > least * unit
     return np.where(enough & is_rare & is_large, np.sign(apart), 0)
 
 

@@ -14,6 +14,7 @@ from annotation.queries import sql, votes
 MOST_ANSWERS = 20_000
 # Drift rests on a sample of their items where those have more votes than this between them.
 MOST_VOTES_COMPARED = 50_000
+MOST_WORKERS_COMPARED = 2000
 MOST_STRETCHES = 10
 SHORTEST_STRETCH = 10
 QUICK_SECONDS = 1
@@ -76,12 +77,15 @@ def button_order_effect(question: Question) -> tuple[float, float] | None:
 
     With two labels, the first one's share among those who saw it first, and second. On a scale,
     the mean rating of those who saw it rise, and fall. Otherwise the share of votes that went to
-    the first button, and the share that its labels got from the whole crowd.
+    the first button, and the share that its labels got from everyone. All rest on the latest
+    workers to join.
     """
     if not question.campaign.join_count or question.compares_pair:
         return None
-    joined = question.answer_counts.filter(worker__joined_at__isnull=False, label__gte=0)
-    by_order = joined.annotate(order=F("worker__turn") % len(question.orders))
+    joined = question.campaign.workers.filter(joined_at__isnull=False).order_by("-pk")
+    latest = list(joined.values_list("pk", flat=True)[:MOST_WORKERS_COMPARED])
+    given = question.answer_counts.filter(worker__in=latest, label__gte=0)
+    by_order = given.annotate(order=F("worker__turn") % len(question.orders))
     counts = np.zeros((len(question.orders), len(question.labels)))
     for order, label, total in by_order.values_list("order", "label").annotate(total=Sum("count")):
         counts[int(order), label] = total
