@@ -13,7 +13,8 @@ import aggregation
 from annotation.exports.labels import IMAGE_FOLDER
 from annotation.exports.votes import left_out
 from annotation.models import Campaign, Question, Run, Worker
-from annotation.queries import results
+from annotation.queries import results, votes
+from annotation.queries.position_bias import position_bias
 
 DATASET = "data/train.parquet"
 
@@ -121,7 +122,17 @@ def _presentation(question: Question) -> list[str]:
         f"The content warning read: {_text(campaign.content_warning)}": campaign.content_warning,
         f"Skips at a content warning, which are not abstentions: {skips:,}.": skips,
     }
-    return [_list(_that_apply(facts))]
+    return [_list(_that_apply(facts)), _position_bias(question)]
+
+
+def _position_bias(question: Question) -> str:
+    counted = votes.answers(question).filter(~left_out(question.campaign))
+    if (bias := position_bias(question, among=counted)) is None:
+        return ""
+    return (
+        f"The side shown first won {bias.share:.0%} of the {bias.votes:,} votes that preferred a "
+        f"side (95% interval {bias.low:.0%} to {bias.high:.0%}, with the worker as the unit)."
+    )
 
 
 def _wordings(question: Question) -> list[str]:

@@ -173,16 +173,3 @@ class Campaign(models.Model):
     def refresh_from_db(self, *args: Any, **kwargs: Any) -> None:
         super().refresh_from_db(*args, **kwargs)
         vars(self).pop("asked", None)
-
-
-# SCAFFOLD: these stand in for the first question while their users are rewritten. Use none.
-for _old, _new in {
-    "question": "wording",
-    **{name: name for name in ("labels", "preferred_label", "has_right_answer", "code_of")},
-    **{name: name for name in ("wordings", "earlier_wordings", "current_wording")},
-    **{name: name for name in ("recommended_method", "result_method")},
-    **{name: name for name in ("chosen_method", "chosen_parameters")},
-}.items():
-    setattr(Campaign, _old, property(lambda self, name=_new: getattr(self.asked[0], name)))
-Campaign.first_label = property(lambda self: self.labels[0])
-Campaign.second_label = property(lambda self: self.labels[1])

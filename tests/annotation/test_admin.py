@@ -22,6 +22,7 @@ def campaign(owner):
     """A campaign with a row in every table."""
     campaign = factories.closed([("t0", "secret-id", "Factual")], owner=owner, title="Private")
     curation.exclude(campaign, [campaign.workers.get().pk], "Why", owner)
+    campaign.asked[0].gold.create(item=campaign.items.get(), label=0)
     campaign.invitations.create(name="secret-id")
     campaign.items.get().versions.create(version=1, strokes=[])
     guest = factories.user("guest")

@@ -36,6 +36,7 @@ class Round(NamedTuple):
     # (vote, positions) how the average worker votes, and how those who read the scale best do.
     typical: Floats
     keen: Floats
+    evidence: float
 
 
 @dataclass(kw_only=True, eq=False)
@@ -55,6 +56,7 @@ class GradedResponse(IterativeMethod):
             vote_weights=np.zeros(votes.worker_counts.shape),
             items=rating_columns(votes, fit.items @ ratings, low, high),
             converged=converged,
+            evidence=fit.evidence,
             summary="Items were placed on the scale, allowing for how each worker uses it.",
         )
 
@@ -75,11 +77,11 @@ def _rounds(votes: Votes) -> Iterator[Round]:
         chances = _chances(thresholds)
         table = np.log(chances).reshape(len(chances), -1)
         messages = (workers @ table).reshape(votes.n_workers, votes.n_labels, -1)
-        items, _ = update_items(votes, messages, USUAL_POSITIONS)
+        items, evidence = update_items(votes, messages, USUAL_POSITIONS)
         informative = votes.worker_counts.sum(axis=1) @ workers * SLOPE**2
         crowds = normalize(np.array([votes.has_voted @ workers, informative]))
         typical, keen = np.tensordot(crowds, chances, axes=1)
-        yield Round(items @ (steps @ typical), items, messages, typical, keen)
+        yield Round(items @ (steps @ typical), items, messages, typical, keen, evidence)
 
         seen = votes.sum_by_answer(items)
         workers = softmax(seen.reshape(votes.n_workers, -1) @ table.T + np.log(population))

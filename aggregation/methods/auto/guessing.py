@@ -13,7 +13,7 @@ import numpy as np
 
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.dawid_skene import class_posterior, confusion_counts, vote_rates
-from aggregation.methods.numerics import log_likelihood_ratios, normalize
+from aggregation.methods.numerics import log_likelihood_ratios, normalize, posterior
 from aggregation.methods.scores import ByWorker
 from aggregation.votes import Floats, Votes
 
@@ -29,9 +29,11 @@ class EffortOrGuess(IterativeMethod):
 
     def estimate(self, votes: Votes) -> Estimate:
         (probas, confusion), converged = self._converge(self._rounds(votes))
+        scores = ByWorker(np.log(confusion), -np.log(votes.n_labels))
         return Estimate(
             probas=probas,
-            scores=ByWorker(np.log(confusion)),
+            scores=scores,
+            evidence=posterior(scores.totals(votes))[1],
             vote_weights=log_likelihood_ratios(confusion),
             converged=converged,
             summary="Votes were weighed by each worker's effort and the crowd's confusions.",

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
-from aggregation.methods.auto.recipes import DIFFICULTY, Model, Recipe, dawid_skene
+from aggregation.methods.auto.recipes import DIFFICULTY, GUESSING, SCALE, Model, Recipe, dawid_skene
 from aggregation.methods.base import Estimate, Progress
 from aggregation.methods.confirmation_bias import DECISIVE_EVIDENCE, ConfirmationBias
 from aggregation.methods.scores import Blend, Scores
@@ -65,9 +66,12 @@ class Panel:
         fits = [*map(self.fit, recipe.models, ends, ends[1:]), *self._taught_by_gold]
         opinions = [replace(each, factor=1 / redundancy) for each in fits]
         spread = self._usual_spread(opinions)
+        weights = np.ones(len(opinions))
+        if SCALE in recipe.models:
+            weights[[each.model == GUESSING.title for each in opinions]] = self._off_the_scale()
         bias = self._confirmation_bias(recipe, redundancy) if self.votes.n_labels == 2 else []
-        share = (1 - sum(each.weight for each in bias)) / len(opinions)
-        return [*(self._level(each, spread, share) for each in opinions), *bias]
+        weights *= (1 - sum(each.weight for each in bias)) / weights.sum()
+        return [*map(self._level, opinions, repeat(spread), weights), *bias]
 
     def fit(self, model: Model, start: float = 1, end: float = 1) -> Opinion:
         """Fit one model, once. It stands for `start` to `end` of the whole progress."""
@@ -94,6 +98,14 @@ class Panel:
         own = self._spread(opinion)
         stretch = spread / own if own > 1e-5 else 0
         return replace(opinion, factor=opinion.factor * stretch, weight=weight)
+
+    def _off_the_scale(self) -> float:
+        """Return the chance that workers who keep to one label guess, and are not just lenient.
+
+        Taken for guesses, the votes of lenient raters would leave each item to its harshest.
+        """
+        lead = self.fit(GUESSING).evidence - self.fit(SCALE).evidence
+        return float(expit(lead / EVIDENCE_ERROR))
 
     def _confirmation_bias(self, recipe: Recipe, redundancy: Floats) -> list[Opinion]:
         """Weigh the model by how much better it explains the votes than a rival with no sides."""

@@ -28,6 +28,7 @@ def effort_or_guess(formula_votes: float) -> Model:
 
 DIFFICULTY = Model("an item-difficulty model", LatentTrait)
 SCALE = Model("an ordered-scale model", GradedResponse)
+GUESSING = effort_or_guess(float("inf"))
 SUBTYPES = Model("EBCC", EBCC, (("subtypes", 3),))
 
 
@@ -52,7 +53,7 @@ TWO_LABELS = Recipe(
     bias_if_unnamed=0.05,
 )
 MORE_LABELS = Recipe(
-    models=(dawid_skene(5), effort_or_guess(20), effort_or_guess(float("inf"))),
+    models=(dawid_skene(5), effort_or_guess(20), GUESSING),
     correlation=0.4,
 )
 ORDERED_LABELS = replace(MORE_LABELS, models=(*MORE_LABELS.models, SCALE))

@@ -82,3 +82,12 @@ def test_on_real_votes_the_order_leaves_fewer_steps_of_error(shared):
 
     assert errors(ordered=True).eq(0).mean() >= 0.711
     assert errors(ordered=True).mean() < errors().mean()
+
+
+def test_lenient_raters_are_not_taken_for_guessers_and_overruled(shared):
+    votes = pd.read_csv(shared / "studies" / "popquorn" / "votes.csv")
+
+    model = Auto(ordered=True).fit(votes)
+
+    assert (model.labels_ >= 4).mean() < (votes["label"] >= 4).mean()
+    assert model.model_weights_["an effort-or-guess model"] < 0.01

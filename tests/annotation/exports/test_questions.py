@@ -107,6 +107,10 @@ def test_a_pairs_votes_refer_to_its_own_sides_and_datasets_loads_both(
 
     assert votes["label"].tolist() == votes["side_shown_first"].tolist()
     assert set(votes["label"]) == {"A", "B"}
+    assert (
+        "The side shown first won 100% of the 20 votes"
+        in (tmp_path / "bundle/README.md").read_text()
+    )
     assert [row[side].getpixel((0, 0)) for side in ("image_a", "image_b")] == [
         (255, 0, 0),
         (0, 0, 255),
