@@ -14,15 +14,15 @@ from django.db.models import Model, QuerySet
 Instance = TypeVar("Instance", bound=Model)
 Rows = list[tuple[Any, ...]]
 
-# Each statement with its values filled in, and the list that its rows go to.
-_deferred: ContextVar[list[tuple[str, Rows]] | None] = ContextVar("deferred", default=None)
+# Each statement, its parameters and the list that its rows go to.
+_deferred: ContextVar[list[tuple[str, Any, Rows]] | None] = ContextVar("deferred", default=None)
 
 
 def execute(statement: str, *params: Any, **named: Any) -> Rows:
     """Run one statement and return its rows, if it has any."""
     with connection.cursor() as cursor:
         cursor.execute(statement, named or params)
-        return cursor.fetchall() if cursor.description else []
+        return _rows_of(cursor)
 
 
 def moment(value: datetime | None) -> Any:
@@ -54,8 +54,8 @@ def defer(statement: str, *params: Any) -> Rows:
     """As `execute`. Within `deferring`, it runs and gets its rows just before the next query."""
     if (waiting := _deferred.get()) is None:
         return execute(statement, *params)
-    waiting.append((_filled_in(statement, params), []))
-    return waiting[-1][1]
+    waiting.append((statement, params, []))
+    return waiting[-1][-1]
 
 
 @contextmanager
@@ -77,16 +77,20 @@ def _send_with_deferred(
     if not (waiting := _deferred.get()):
         return send(statement, params, many, context)
     _deferred.set([])
-    together = [*(text for text, _ in waiting), _filled_in(statement, params)]
-    sent, cursor = send("; ".join(together), None, many, context), context["cursor"].cursor
-    for _, rows in waiting:
-        rows += cursor.fetchall() if cursor.description else []
+    cursor = context["cursor"].cursor
+    # A host that binds parameters on the server has cursors that cannot fill them in.
+    fill = getattr(cursor, "mogrify", context["connection"].ops.compose_sql)
+    together = [*(fill(text, values) for text, values, _ in waiting), fill(statement, params)]
+    sent = send("; ".join(together), None, many, context)
+    for *_, rows in waiting:
+        rows += _rows_of(cursor)
         cursor.nextset()
     return sent
 
 
-def _filled_in(statement: str, params: Any) -> str:
-    return connection.ops.compose_sql(statement, params)  # type: ignore[attr-defined]
+def _rows_of(cursor: Any) -> Rows:
+    # psycopg refuses to fetch where there is no result, and is slow to give a `description`.
+    return [] if getattr(cursor, "rownumber", 0) is None else cursor.fetchall()
 
 
 def frames(

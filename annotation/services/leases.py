@@ -41,19 +41,19 @@ def take_next(campaign: Campaign, worker: Worker) -> Item | None:
         f" AND shuffle_key >= %(start)s ORDER BY shuffle_key LIMIT 1 {lock}"
     )
     first = f"SELECT id {wanted} {_LEAST_CLAIMED} {lock}"
-    taken = execute(
-        f"UPDATE labelhub_item SET leases = leases + 1 WHERE id = COALESCE(({onward}), ({first}))"
-        f" RETURNING {columns(Item)}",
-        campaign=campaign.pk,
-        worker=worker.pk,
-        start=new_shuffle_key(),
-    )
-    if not taken:
-        return None
-    item = instance(Item, taken[0])
-    worker.item_id = item.pk
-    _extend(campaign, worker)
-    return item
+    for choice in (onward, first):
+        if taken := execute(
+            f"UPDATE labelhub_item SET leases = leases + 1 WHERE id = ({choice})"
+            f" RETURNING {columns(Item)}",
+            campaign=campaign.pk,
+            worker=worker.pk,
+            start=new_shuffle_key(),
+        ):
+            item = instance(Item, taken[0])
+            worker.item_id = item.pk
+            _extend(campaign, worker)
+            return item
+    return None
 
 
 def save(worker: Worker) -> None:

@@ -210,7 +210,11 @@ def test_a_failing_signal_receiver_costs_no_vote(django_capture_on_commit_callba
 
 
 @pytest.mark.parametrize("items", [5, 3000])
-def test_a_vote_takes_the_same_few_queries_in_any_campaign(items, django_assert_num_queries):
+def test_a_vote_takes_the_same_few_queries_in_any_campaign(
+    items, django_assert_num_queries, monkeypatch
+):
+    # A pick that starts past the last item takes one more query, to start again from the first.
+    monkeypatch.setattr("annotation.services.leases.new_shuffle_key", lambda: 0)
     voter = Voter(opened(items))
     voter.answer()
     # Two of these are the test's own savepoint, which stands for BEGIN and COMMIT.
