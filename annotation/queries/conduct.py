@@ -83,7 +83,7 @@ def button_order_effect(question: Question) -> tuple[float, float] | None:
     if not question.campaign.join_count or question.compares_pair:
         return None
     joined = question.campaign.workers.filter(joined_at__isnull=False).order_by("-pk")
-    latest = list(joined.values_list("pk", flat=True)[:MOST_WORKERS_COMPARED])
+    latest = joined.values("pk")[:MOST_WORKERS_COMPARED]
     given = question.answer_counts.filter(worker__in=latest, label__gte=0)
     by_order = given.annotate(order=F("worker__turn") % len(question.orders))
     counts = np.zeros((len(question.orders), len(question.labels)))

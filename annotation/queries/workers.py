@@ -87,7 +87,7 @@ def learned_by(run: Run) -> pd.DataFrame:
 
 def copy_groups(crowd: dict[str, Any], table: pd.DataFrame) -> list[dict[str, Any]]:
     """Return the diagnostics' groups of copies, with the `members` that a `worker_table` has."""
-    names = table["worker"].to_dict()
+    names = table["worker"]
     return [
         group | {"members": [(pk, names[pk]) for pk in group["workers"] if pk in names]}
         for group in crowd.get("copy_groups", [])
