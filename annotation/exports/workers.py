@@ -8,7 +8,7 @@ from django.db.models import FilteredRelation, Q
 from annotation.exports import columns
 from annotation.models import Question, Run
 from annotation.queries import results, sql
-from annotation.queries.workers import learned_by, worker_table
+from annotation.queries.workers import learned_by, rates, worker_table
 
 _FIELDS = ["id", "pseudonym", "outcome", "check_results", "skip_count", "standing__reason"]
 _PERSONAL_FIELDS = ["outside_id", "source", "leaning", "survey", "platform_data", "attributes"]
@@ -37,7 +37,7 @@ def worker_rows(question: Question, run: Run | None, *, identify: bool) -> Itera
 
 
 def _behaviour(question: Question, workers: pd.DataFrame) -> pd.DataFrame:
-    voting = worker_table(question).reindex(workers.index)
+    voting = worker_table(question).reindex(workers.index).join(rates(question, workers.index))
     attention = [
         [check["passed"] for check in checks.values() if check["kind"] == "attention"]
         for checks in columns.parsed(workers["check_results"])

@@ -21,6 +21,9 @@ WORDS = ["verdict", "evidence", "tendency", "favoured_label"]
 # The figures of a smaller group could tell a viewer what one person stated.
 SMALLEST_GROUP_FOR_VIEWERS = 5
 
+# More workers than this are read in one pass over everyone.
+MOST_LOOKED_UP = 500
+
 SORTS = ("worker", "votes", "abstention_rate", *TRAITS, "verdict")
 # What released addresses call the columns of two labels.
 OTHER_NAMES = {
@@ -38,25 +41,28 @@ def worker_table(
 
     worker                   the pseudonym; if `identified`, the outside id where there is one
     pseudonym, excluded, votes, abstentions, abstention_rate
-    rate_0, rate_1...        the share of their votes that went to each label
-    dla_weight_0...          one minus that share
     ESTIMATES, WORDS, biased, copy_group     from the latest diagnostics
     leaning                  as stated, and only if `identified`
 
     What no run has estimated is NaN, or "" for the WORDS.
     """
-    campaign, stored = question.campaign, ["id", "pseudonym"]
+    campaign, stored = question.campaign, ["id", "pseudonym", "vote_count", "abstentions"]
     personal = ["outside_id", "leaning"] if identified else []
     rows = campaign.workers.filter(pk=only.pk) if only else campaign.workers.all()
     table = scans.table(rows, stored + personal).set_index("id").sort_index()
-    table = table.astype({"pseudonym": "str"})
+    table = table.astype({"pseudonym": "str"}).rename(columns={"vote_count": "votes"})
     table.insert(0, "worker", table["pseudonym"])
     if identified:
         outside = table.pop("outside_id").astype("str")
         table["worker"] = outside.where(outside != "", table["pseudonym"])
         table["leaning"] = table["leaning"].astype(float)
     table["excluded"] = table.index.isin(votes.excluded_workers(campaign))
-    table = table.join(_voting(question, table.index, only))
+    # A worker's own counters are much quicker to read, but do not tell questions apart.
+    if len(campaign.asked) > 1:
+        counts = _answer_counts(question, table.index)
+        table = table.assign(votes=counts[:, :-1].sum(axis=1), abstentions=counts[:, -1])
+    table = table.astype({"votes": "int64", "abstentions": "int64"})
+    table["abstention_rate"] = table["abstentions"] / (table["votes"] + table["abstentions"])
 
     diagnostics = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
     stored_results = results.worker_results(diagnostics) if diagnostics else pd.DataFrame()
@@ -94,18 +100,29 @@ def copy_groups(crowd: dict[str, Any], table: pd.DataFrame) -> list[dict[str, An
     ]
 
 
-def _voting(question: Question, workers: pd.Index, only: Worker | None) -> pd.DataFrame:
-    stored = question.answer_counts.filter(worker=only) if only else question.answer_counts.all()
+def rates(question: Question, workers: pd.Index) -> pd.DataFrame:
+    """Return each label's share of these workers' votes, and its DLA weight. NaN without votes."""
+    cast = _answer_counts(question, workers)[:, :-1]
+    figures = np.where(cast.any(axis=1)[:, None], np.hstack(rates_and_weights(cast)), np.nan)
+    return pd.DataFrame(figures, workers, _rate_columns(question))
+
+
+def _rate_columns(question: Question) -> list[str]:
+    codes = range(len(question.labels))
+    return [f"{name}_{code}" for name in ("rate", "dla_weight") for code in codes]
+
+
+def _answer_counts(question: Question, workers: pd.Index) -> np.ndarray:
+    """Return a row for each worker, and a column for each label and last for abstentions."""
+    stored = question.answer_counts.all()
+    if len(workers) <= MOST_LOOKED_UP:
+        # An empty list would give no SQL at all.
+        stored = stored.filter(worker__in=workers.tolist() or [0])
     worker, label, count = scans.table(stored, ["worker_id", "label", "count"]).to_numpy("int64").T
-    # The last column takes the abstentions, and the last row anyone who has only just joined.
+    # A spare last row takes the workers who were not asked for.
     counts = np.zeros((len(workers) + 1, len(question.labels) + 1), "int64")
     counts[workers.get_indexer(pd.Index(worker)), label] = count
-    cast, abstentions = counts[:-1, :-1], counts[:-1, -1]
-    names = [f"{name}_{code}" for name in ("rate", "dla_weight") for code in range(cast.shape[1])]
-    figures = np.where(cast.any(axis=1)[:, None], np.hstack(rates_and_weights(cast)), np.nan)
-    table = pd.DataFrame(figures, workers, names)
-    table = table.assign(votes=cast.sum(axis=1), abstentions=abstentions)
-    return table.assign(abstention_rate=abstentions / (table["votes"] + abstentions))
+    return counts[:-1]
 
 
 def filters_for(question: Question) -> dict[str, str]:
@@ -130,7 +147,7 @@ def select(
         raise InputError(f"There is no filter {only!r}. Use {', '.join(filters)}.")
     column = sort.removeprefix("-")
     column = OTHER_NAMES.get(column, column)
-    if column not in (sorts := [*SORTS, *table.filter(regex=r"_\d+$")]):
+    if column not in (sorts := [*SORTS, *_rate_columns(question)]):
         raise InputError(f"Workers cannot be sorted by {sort!r}. Use {', '.join(sorts)}.")
     if only in ("biased", "excluded"):
         table = table[table[only]]
@@ -142,7 +159,8 @@ def select(
         scans.check_search(search)
         names = table["worker"] + " " + table["pseudonym"]
         table = table[names.str.contains(search, case=False, regex=False)]
-    keys = table[column].replace("", np.nan) if column == "verdict" else table[column]
+    keys = (table if column in SORTS else rates(question, table.index))[column]
+    keys = keys.replace("", np.nan) if column == "verdict" else keys
     return table.loc[keys.sort_values(ascending=not sort.startswith("-"), kind="stable").index]
 
 

@@ -1,5 +1,6 @@
 """The crowd as a whole, and one worker's page."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -61,7 +62,7 @@ def worker_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
         filters=workers.filters_for(question),
         freshness=freshness(question, diagnostics),
         page=shown,
-        rows=[_with_shares(question, row) for row in rows],
+        rows=_with_shares(question, rows),
         **chosen,
     )
 
@@ -90,7 +91,7 @@ def worker_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpRe
         question=question,
         worker=worker,
         name=common.name_of(request, worker),
-        row=_with_shares(question, table.to_dict("records")[0]),
+        row=_with_shares(question, table.assign(pk=table.index).to_dict("records"))[0],
         habit=_habit(question, table[["lean_low", "lean_high"]]),
         crowd=diagnostics.summary if diagnostics else {},
         run=run,
@@ -121,12 +122,14 @@ def _habit(question: Question, leans: pd.DataFrame) -> Habit:
     return Habit("lean", "Lean in steps", ends, f"Toward {first}", f"Toward {last}")
 
 
-def _with_shares(question: Question, row: dict[str, Any]) -> dict[str, Any]:
-    """List a row's figures in the order of the labels, as a template cannot look them up."""
-    codes = range(len(question.labels))
-    rates, weights = ([row[f"{name}_{code}"] for code in codes] for name in ("rate", "dla_weight"))
-    shares = list(zip(codes, rates, weights, strict=True))
-    return row | {"rates": rates, "shares": shares}
+def _with_shares(question: Question, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Add each worker's voting rates and DLA weights, in the order of the labels."""
+    figures = workers.rates(question, pd.Index([row["pk"] for row in rows]))
+    rates, weights = (figures.filter(like=name).to_numpy().tolist() for name in ("rate", "weight"))
+    return [
+        row | {"rates": own, "shares": list(zip(itertools.count(), own, weighed))}
+        for row, own, weighed in zip(rows, rates, weights, strict=True)
+    ]
 
 
 def _drift(question: Question, stretches: list[conduct.Stretch]) -> dict[str, Any]:
