@@ -121,7 +121,7 @@ def _guesses_and_opposes(skill: Measure, enough: np.ndarray) -> tuple[np.ndarray
     guesses = judged & (log_odds > np.log(LEAST_ODDS)) & (low < 0.05) & (value < typical / 2)
     against = value - ndtri(FALSE_ALARMS / 10) * skill.error < 0
     # So many who oppose the rest hold a point of view.
-    is_camp = verdicts.is_camp(np.count_nonzero(against & enough), enough.sum())
+    is_camp = verdicts.is_camp((against & enough).sum(), enough.sum())
     return guesses & ~against, judged & against & (not is_camp)
 
 

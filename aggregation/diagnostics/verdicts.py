@@ -50,7 +50,7 @@ def likeliest_kind(fit: Mixture, odds: Floats | float) -> Ints:
 def has_opposed_camp(votes: Votes, fit: Mixture) -> bool:
     """Whether so many workers oppose the rest that theirs is a point of view."""
     kind = likeliest_kind(fit, 10)[votes.worker_counts.sum(axis=1) >= FEWEST_VOTES]
-    return is_camp(np.count_nonzero(kind == CONTRARIAN), len(kind))
+    return is_camp((kind == CONTRARIAN).sum(), len(kind))
 
 
 def is_camp(opposed: int, workers: int) -> bool:

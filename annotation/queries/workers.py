@@ -103,7 +103,7 @@ def copy_groups(crowd: dict[str, Any], table: pd.DataFrame) -> list[dict[str, An
 def rates(question: Question, workers: pd.Index) -> pd.DataFrame:
     """Return each label's share of these workers' votes, and its DLA weight. NaN without votes."""
     cast = _answer_counts(question, workers)[:, :-1]
-    figures = np.where(cast.any(axis=1)[:, None], np.hstack(rates_and_weights(cast)), np.nan)
+    figures = np.where(cast.any(axis=1, keepdims=True), np.hstack(rates_and_weights(cast)), np.nan)
     return pd.DataFrame(figures, workers, _rate_columns(question))
 
 

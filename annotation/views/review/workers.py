@@ -122,7 +122,7 @@ def _habit(question: Question, leans: pd.DataFrame) -> Habit:
     return Habit("lean", "Lean in steps", ends, f"Toward {first}", f"Toward {last}")
 
 
-def _with_shares(question: Question, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _with_shares(question: Question, rows: list[Any]) -> list[dict[str, Any]]:
     """Add each worker's voting rates and DLA weights, in the order of the labels."""
     figures = workers.rates(question, pd.Index([row["pk"] for row in rows]))
     rates, weights = (figures.filter(like=name).to_numpy().tolist() for name in ("rate", "weight"))

@@ -85,7 +85,7 @@ def test_a_preview_names_the_items_that_would_flip(pilot, owner_client):
 
 
 def test_everyone_with_a_verdict_can_be_previewed_at_once(owner, owner_client):
-    campaign, crowd = review.simulated(owner, items=100, workers=10, one_sided=1)
+    campaign, crowd = review.simulated(owner, items=100, workers=20, one_sided=1)
 
     owner_client.post(url(campaign, "start-what-if"), {"everyone": "one-sided"})
 
