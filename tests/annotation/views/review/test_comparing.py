@@ -152,8 +152,8 @@ def test_both_sides_of_a_preview_rest_on_the_same_votes(pilot, owner_client):
 
 
 def test_the_majority_is_not_compared_with_itself(pilot, owner_client):
-    majority = results.labels_run(pilot, "majority")
+    majority = results.labels_run(review.asked(pilot), "majority")
 
     response = owner_client.get(url(pilot, "compare"), {"after": majority.pk})
 
-    assert response.context["before"] == results.result(pilot)
+    assert response.context["before"] == results.result(review.asked(pilot))
