@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 from django.db import connection
 from django.db.models import F, Lookup, Q, QuerySet
+from django.db.models.lookups import In
 
 from annotation.errors import InputError
 from annotation.queries.sql import execute
@@ -25,6 +26,18 @@ def table(rows: QuerySet[Any], columns: Sequence[str]) -> pd.DataFrame:
     arrays = ", ".join(f"CAST({gather}({name}) AS text)" for name in columns)
     [texts] = execute(f"SELECT {arrays} FROM ({statement}) t", *params)
     return pd.DataFrame(dict(zip(columns, (json.loads(t or "[]") for t in texts), strict=True)))
+
+
+class AmongFew(In):
+    """`IN`, for a subquery whose rows are few enough to be looked up in an index one by one.
+
+    PostgreSQL would otherwise read the whole outer table and join it with the subquery.
+    """
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        column, params = compiler.compile(self.lhs)
+        subquery, more = compiler.compile(self.rhs)
+        return f"{column} = ANY(ARRAY{subquery})", (*params, *more)
 
 
 def check_search(text: str) -> None:

@@ -53,6 +53,13 @@ def update(model: type[models.Model], table: pd.DataFrame) -> None:
         )
 
 
+def refresh_statistics(model: type[models.Model]) -> None:
+    """Tell PostgreSQL's planner of many new rows now. By itself it takes a minute or more."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE {model._meta.db_table}")
+
+
 def delete_some(rows: models.QuerySet[Any]) -> int:
     """Delete one batch of rows, with no cascade, and return how many there were."""
     statement, params = rows.order_by().values("pk")[:BATCH_ROWS].query.sql_with_params()

@@ -10,12 +10,6 @@ from annotation.models import AnswerCount, Campaign, Import, Item, Vote, Worker
 from annotation.models.checksum import checksum_of_votes
 from annotation.queries.inputs import checksum_of_slants
 
-# PostgreSQL has no statistics yet for votes that were just imported. It would compile each batch's
-# statement, or scan all the votes for it. These last until the transaction ends.
-_FOLLOW_INDEXES = "; ".join(
-    f"SET LOCAL {name} = off" for name in ("jit", "enable_seqscan", "enable_bitmapscan")
-)
-
 
 def recount(campaign: Campaign, model: type[Item] | type[Worker], ids: Sequence[int]) -> None:
     """Recount some rows of a locked campaign."""
@@ -27,8 +21,6 @@ def recount(campaign: Campaign, model: type[Item] | type[Worker], ids: Sequence[
     assignments = f"COUNT(DISTINCT {other})" if len(campaign.asked) > 1 else "COUNT(*)"
     labelled = f"{assignments} FILTER (WHERE label IS NOT NULL)"
     with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            cursor.execute(_FOLLOW_INDEXES)
         cursor.execute(
             f"UPDATE {table} SET (vote_count, abstentions) = ("
             f" SELECT {labelled}, {assignments} - {labelled}"

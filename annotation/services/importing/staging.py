@@ -163,6 +163,8 @@ def _insert(
             bulk.insert(model, batch)
         done += len(batch)
         attempt.report(start + (end - start) * done / len(rows))
+    if len(rows) >= bulk.BATCH_ROWS:
+        bulk.refresh_statistics(model)
 
 
 def _publish(attempt: Attempt[Import], plan: Plan) -> None:
