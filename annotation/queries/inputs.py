@@ -43,6 +43,9 @@ class Inputs:
             read |= self._evaluated
         elif _takes_preferred_label(run):
             read["settings"] = [question.preferred_label]
+        if _depends_on_scale(run):
+            # None is what a run that has no such entry gives, too.
+            read["scale"] = question.is_scale or None
         return read
 
     @cached_property
@@ -109,6 +112,12 @@ def _checksum_of_gold(question: Question, *, is_held_out: bool) -> int:
 def _takes_preferred_label(run: Run) -> bool:
     has_parameter = "preferred_label" in aggregation.METHODS[run.method].parameters()
     return has_parameter and not run.parameters.get("preferred_label")
+
+
+def _depends_on_scale(run: Run) -> bool:
+    if not run.method:
+        return run.kind == Run.Kind.DIAGNOSTICS
+    return "ordered" in aggregation.METHODS[run.method].parameters()
 
 
 def _checksum_of_positions(rows: QuerySet[Worker] | QuerySet[Item], field: str) -> int:

@@ -16,10 +16,11 @@ FIELDS = (
 # Settings of a campaign that stand for a field of its first question.
 SHORTHANDS = {"question": "wording"} | {name: name for name in FIELDS[2:]}
 # Stored votes would change their meaning if these did.
-FIXED_BY_VOTES = ("labels", "is_ordered", "compares_pair")
+FIXED_BY_VOTES = ("labels", "compares_pair")
 # Results depend on these.
-GIVEN_TO_RUNS = (*FIXED_BY_VOTES, "preferred_label", "has_right_answer")
+GIVEN_TO_RUNS = (*FIXED_BY_VOTES, "is_ordered", "preferred_label", "has_right_answer")
 IN_USE = "This cannot change once there are votes, gold labels or workers at work."
+WAS_SHOWN = "This cannot change once workers have seen the labels, since it decides their order."
 
 # A question as it was, if it is not new, and as it is to be.
 Revision = tuple[Question | None, Question]
@@ -55,6 +56,10 @@ def save(campaign: Campaign, revisions: list[Revision]) -> None:
             # There are no votes, but runs may remain, and their tables have the old labels.
             after.runs.all().delete()
             after.chosen_method, after.chosen_parameters = "", {}
+        elif before and before.is_scale != after.is_scale:
+            # The result follows the question, whatever it was chosen with.
+            chosen = after.chosen_parameters
+            after.chosen_parameters = {name: chosen[name] for name in chosen if name != "ordered"}
         after.campaign = campaign
         after.save()
 
@@ -79,6 +84,16 @@ def is_in_use(question: Question) -> bool:
         campaign.workers.exclude(assignment=None),
         campaign.imports.filter(state=Import.State.RUNNING, what__in=labelled),
         Vote.with_staged.filter(campaign=campaign, question=question),
+    )
+    return any(rows.exists() for rows in uses)
+
+
+def _was_shown(question: Question) -> bool:
+    """Imported votes have no shown order, so they do not count."""
+    campaign = question.campaign
+    uses = (
+        campaign.workers.exclude(assignment=None),
+        campaign.votes.filter(question=question, shown_order__isnull=False),
     )
     return any(rows.exists() for rows in uses)
 
@@ -138,6 +153,8 @@ def _revised(
 def _fit_to_stored_rows(campaign: Campaign, before: Question | None, after: Question) -> None:
     if before and (changed := _changed(before, after, FIXED_BY_VOTES)) and is_in_use(before):
         raise ValidationError(dict.fromkeys(changed, IN_USE))
+    if before and before.is_ordered != after.is_ordered and _was_shown(before):
+        raise ValidationError({"is_ordered": WAS_SHOWN})
     starts_comparing = after.compares_pair and not (before and before.compares_pair)
     if starts_comparing and (problem := lack_of_pairs(campaign)):
         raise ValidationError({"compares_pair": problem})

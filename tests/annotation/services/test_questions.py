@@ -85,7 +85,6 @@ def test_a_refusal_that_comes_after_a_renaming_leaves_the_checks_alone():
     [
         ({"labels": ["No", "Yes"]}, questions.IN_USE),
         ({"labels": ["Yes", "No", "Partly"]}, questions.IN_USE),
-        ({"is_ordered": True}, questions.IN_USE),
         ({"questions": [TONE]}, "'bias' has votes"),
         ({"questions": [{"stored_name": "bias", "name": "slant"}]}, "'bias' has votes"),
     ],
@@ -94,6 +93,15 @@ def test_what_stored_votes_mean_cannot_change(change, cause):
     campaign = draft(0, questions=[BIAS])
     factories.import_votes(campaign, [("t0", "ann", "Yes")])
     assert cause in refusal(campaign, **change)
+
+
+def test_a_scale_is_fixed_once_a_worker_has_seen_it():
+    campaign = opened(1, questions=[TONE])
+    voter = Voter(campaign)
+    assert refusal(campaign, is_ordered=False) == questions.WAS_SHOWN
+    voter.answer("Cold")
+    assert campaign.workers.get().assignment is None
+    assert refusal(campaign, is_ordered=False) == questions.WAS_SHOWN
 
 
 def test_labels_cannot_change_under_a_running_import():
