@@ -13,6 +13,7 @@ from aggregation.diagnostics import krippendorff_alpha
 from annotation.models import Campaign, Question, Vote, Worker
 from annotation.queries import votes
 from annotation.queries.position_bias import PositionBias, position_bias
+from annotation.queries.scans import AmongFew
 from annotation.queries.votes import NO_LABEL
 
 PACE_WINDOW = timedelta(minutes=10)
@@ -26,7 +27,7 @@ FEWEST_SAMPLED_ITEMS = 200
 class Progress:
     """One question's live counts. Excluded workers' votes are among them.
 
-    Targets, skips and the pace count assignments, each of which answers every question.
+    Targets, skips and the pace count assignments, whichever questions they answer.
     """
 
     items: int
@@ -37,6 +38,8 @@ class Progress:
     abstentions: int
     abstention_rate: float | None
     skips: int
+    # Assignments that lack this question, since votes were imported for another one only.
+    unanswered: int
     votes_needed: int
     share_done: float
     workers: int
@@ -75,6 +78,7 @@ def progress(question: Question) -> Progress:
         workers=Count("pk", filter=Q(vote_count__gt=0) | Q(abstentions__gt=0)),
         active=Count("pk", filter=Q(last_answer_at__gte=now - PACE_WINDOW)),
         skips=Sum("skip_count", default=0),
+        answered=Sum(F("vote_count") + F("abstentions"), default=0),
     )
     *label_votes, abstentions = answer_counts(question)
     answers, needed, collected = sum(label_votes) + abstentions, items["needed"], items["collected"]
@@ -89,6 +93,7 @@ def progress(question: Question) -> Progress:
         abstentions=abstentions,
         abstention_rate=abstentions / answers if answers else None,
         skips=crowd["skips"],
+        unanswered=max(crowd["answered"] - answers, 0) if len(campaign.asked) > 1 else 0,
         votes_needed=needed,
         share_done=collected / (collected + needed) if collected else 0.0,
         workers=crowd["workers"],
@@ -159,9 +164,9 @@ def _sample(
         # A few items with very many votes each: keep the items, and take some of the workers.
         voters = campaign.workers.filter(vote_count__gt=0).order_by("pseudonym").values("pk")
         some = voters[: math.ceil(workers * share)]
-        return stored.filter(worker__in=some, item__is_hidden=False), items
+        return stored.filter(AmongFew(F("worker"), some), item__is_hidden=False), items
     size = max(math.ceil(items * share), FEWEST_SAMPLED_ITEMS)
-    sample = stored.filter(item__in=shown.order_by("shuffle_key")[:size])
+    sample = stored.filter(AmongFew(F("item"), shown.order_by("shuffle_key")[:size]))
     return sample, size if size < items else None
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from aggregation import METHODS
 from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Campaign, Question, Result, Run
-from annotation.queries import methods
+from annotation.queries import methods, votes
 from annotation.queries.inputs import Inputs
 
 
@@ -40,7 +40,7 @@ def labels_run(question: Question, method: str | None = None, pk: int | None = N
     if run := runs.newest_of(method) if method else result(question):
         return run
     if not (known := runs_by_method(question)):
-        raise NotFound("There are no results yet. They are computed when the campaign closes.")
+        raise NotFound(_no_results(question))
     if method:
         raise NotFound(f"There are no results for {method!r}. There are for: {', '.join(known)}.")
     raise NotFound("There is no result yet. Refresh the results, or choose a run.")
@@ -89,6 +89,14 @@ def worker_results(run: Run) -> pd.DataFrame:
 def baseline_results(preview: Run) -> pd.DataFrame:
     """Return the `item_results` of a preview's votes with its workers left in."""
     return _table(preview, "baseline")
+
+
+def _no_results(question: Question) -> str:
+    answered = votes.questions_with_votes(question.campaign)
+    if answered and question not in answered:
+        names = ", ".join(other.name for other in answered)
+        return f"The question {question.name!r} has no votes yet. There are votes for: {names}."
+    return "There are no results yet. They are computed when the campaign closes."
 
 
 def _no_such_run(question: Question, pk: int) -> str:

@@ -101,6 +101,10 @@ class Progress(StrictSerializer):
     abstentions = serializers.IntegerField()
     abstention_rate = serializers.FloatField(allow_null=True)
     skips = serializers.IntegerField(help_text="Items passed over after a content warning.")
+    unanswered = serializers.IntegerField(
+        help_text="Answers that this question lacks, where votes were imported for another only. "
+        "The target and `complete_items` count votes for any question."
+    )
     workers = serializers.IntegerField()
     active_workers = serializers.IntegerField()
     agreement = serializers.FloatField(

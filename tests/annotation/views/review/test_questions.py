@@ -11,7 +11,7 @@ from scipy.special import softmax
 import aggregation
 from aggregation.diagnostics import krippendorff_alpha
 from aggregation.simulation import simulate
-from annotation.errors import InputError
+from annotation.errors import InputError, NotFound
 from annotation.queries import explanation, labels, methods, progress, results
 from annotation.services import campaigns, curation, runs
 from tests.support import factories
@@ -303,3 +303,44 @@ def test_live_agreement_on_real_ratings_is_the_ordinal_alpha(shared, owner, owne
 
     assert response.context["progress"].agreement == pytest.approx(0.2865, abs=5e-5)
     assert "Ordinal agreement 0.29" in text_of(response)
+
+
+@pytest.mark.parametrize("is_ordered", [True, False])
+def test_imported_votes_can_become_a_scale_and_cease_to_be_one(is_ordered, owner, owner_client):
+    tone = QUESTIONS[1] | {"is_ordered": not is_ordered}
+    campaign = factories.closed(votes_of(TONES, LETTERS), questions=[tone], owner=owner)
+    before = results.result(asked(campaign))
+    trial = runs.start(asked(campaign), "auto", {"merge_copies": False})
+    factories.finish_jobs()
+    runs.choose(trial)
+
+    campaigns.update(campaign, is_ordered=is_ordered)
+
+    question = asked(campaign)
+    diagnostics = results.latest_of_kind(question, "diagnostics")
+    assert results.stale_because(question, before) == ["scale"]
+    assert results.stale_because(question, diagnostics) == ["scale"]
+    assert results.stale_because(question, results.labels_run(question, "majority")) == []
+    pages = [url(campaign, name) for name in ("overview", "labels", "workers")]
+    pages += [url(campaign, "item", item(campaign, "t0"))]
+    pages += [url(campaign, "worker", worker(campaign, "ann"))]
+    for page in pages:
+        assert "from before the latest changes" in text_of(owner_client.get(page))
+
+    factories.finish_jobs()
+
+    after = results.result(question)
+    assert results.stale_because(question, after) == []
+    assert after.parameters["merge_copies"] is False
+    assert ("rating" in results.item_results(after)) == is_ordered
+
+
+def test_a_question_without_votes_does_not_pass_for_complete(study, owner, owner_client):
+    campaign = factories.closed(votes_of(KINDS), questions=QUESTIONS, owner=owner)
+    overview = url(campaign, "overview")
+
+    assert "This one lacks 24 answers" in text_of(owner_client.get(overview + "?question=tone"))
+    assert "This one lacks" not in text_of(owner_client.get(overview))
+    assert progress.progress(asked(study, "tone")).unanswered == 0
+    with pytest.raises(NotFound, match=r"'tone' has no votes yet\. There are votes for: kind"):
+        results.labels_run(asked(campaign, "tone"))
