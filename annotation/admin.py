@@ -10,8 +10,8 @@ from django.http import HttpRequest
 
 from annotation import models
 from annotation.models import Campaign
-from annotation.queries.access import Role, visible_campaigns
-from annotation.services import campaigns, removal
+from annotation.queries.setup.access import Role, visible_campaigns
+from annotation.services.setup import campaigns, removal
 
 MOST_LISTED = 10_000
 TALLIES = ("vote_count", "abstentions", "skip_count")

@@ -6,7 +6,7 @@ from celery import shared_task
 from celery.signals import worker_ready, worker_shutdown
 from django.db import connection
 
-from annotation.services import housekeeping, jobs, performing
+from annotation.services.background import housekeeping, jobs, performing
 
 
 @shared_task(name=jobs.TASK_NAME, ignore_result=True)

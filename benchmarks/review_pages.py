@@ -53,7 +53,7 @@ def simulated_votes(labels: list[str], items: int, each: int) -> pd.DataFrame:
 
 def campaign_of(shape: str, answers: int) -> Any:
     from annotation.models import Campaign
-    from annotation.services import campaigns
+    from annotation.services.setup import campaigns
     from tests.support import factories
 
     slug, (questions, each) = f"{shape}-{answers}", SHAPES[shape]

@@ -12,8 +12,8 @@ from celery.exceptions import SecurityWarning
 from kombu.transport import sqlalchemy as embedded_broker
 
 from annotation.errors import InputError
-from annotation.queries import health
-from annotation.services import housekeeping
+from annotation.queries.background import health
+from annotation.services.background import housekeeping
 from labelhub.celery import app
 
 logger = logging.getLogger(__name__)

@@ -39,7 +39,7 @@ def _own_files_and_cache(settings, tmp_path):
 @pytest.fixture(autouse=True)
 def _no_heartbeat_thread(monkeypatch):
     """Its own connection cannot see a test's transaction, and would take a slow job for deleted."""
-    monkeypatch.setattr("annotation.services.jobs.HEARTBEAT_SECONDS", 3600)
+    monkeypatch.setattr("annotation.services.background.jobs.HEARTBEAT_SECONDS", 3600)
 
 
 @pytest.fixture

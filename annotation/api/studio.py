@@ -11,8 +11,8 @@ from rest_framework.request import Request
 from annotation.api.work import WorkView
 from annotation.errors import NotAdmitted
 from annotation.models import Worker
-from annotation.queries import sketches
-from annotation.services import studio, visits
+from annotation.queries.collecting import sketches
+from annotation.services.collecting import studio, visits
 
 
 class StudioView(WorkView):

@@ -17,8 +17,8 @@ from annotation.conf import options
 from annotation.errors import InputError, NotFound
 from annotation.models import Worker
 from annotation.platforms import Arrival
-from annotation.services import answers, journey, replies, steps, visits
-from annotation.services.visits import Visit
+from annotation.services.collecting import answers, journey, replies, steps, visits
+from annotation.services.collecting.visits import Visit
 
 JOIN_WINDOW_SECONDS = 600
 

@@ -11,7 +11,7 @@ from annotation.exports.labels import label_rows
 from annotation.exports.votes import vote_rows
 from annotation.exports.workers import describing_run, worker_rows
 from annotation.models import Campaign, Question, Run
-from annotation.queries import results
+from annotation.queries.reviewing import results
 
 __all__ = ["FORMATS", "WHAT", "Export", "export", "question_for", "source_run"]
 

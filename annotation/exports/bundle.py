@@ -18,7 +18,8 @@ from annotation.exports.labels import IMAGE_COLUMNS, image_paths, label_rows
 from annotation.exports.votes import left_out, vote_rows
 from annotation.exports.workers import describing_run, worker_rows
 from annotation.models import Campaign, Question, Run, SketchVersion
-from annotation.queries import results, sql
+from annotation.queries import sql
+from annotation.queries.reviewing import results
 
 _IMAGES_AT_ONCE = 32
 _IMAGE = pa.struct({"bytes": pa.binary(), "path": pa.string()})

@@ -13,8 +13,8 @@ import aggregation
 from annotation.exports.labels import IMAGE_FOLDER
 from annotation.exports.votes import left_out
 from annotation.models import Campaign, Question, Run, Worker
-from annotation.queries import results, votes
-from annotation.queries.position_bias import position_bias
+from annotation.queries.reviewing import results, votes
+from annotation.queries.reviewing.position_bias import position_bias
 
 DATASET = "data/train.parquet"
 

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from aggregation.files.table import unique_names
 from annotation.models import Campaign
 from annotation.queries import sql
-from annotation.queries.votes import NO_LABEL
+from annotation.queries.reviewing.votes import NO_LABEL
 
 
 def chunks(rows: QuerySet[Any], columns: Sequence[str], size: int) -> Iterator[pd.DataFrame]:

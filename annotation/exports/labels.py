@@ -8,7 +8,8 @@ from django.db.models import Count, Q
 from aggregation.scales import values_of
 from annotation.exports import columns
 from annotation.models import Question, Run
-from annotation.queries import labels, results, sql
+from annotation.queries import sql
+from annotation.queries.reviewing import labels, results
 
 IMAGE_FOLDER = "images"
 IMAGE_COLUMNS = ("image", "image_a", "image_b")

@@ -9,7 +9,7 @@ from django.db.models.functions import Cast
 
 from annotation.exports import columns
 from annotation.models import Campaign, Question, Vote
-from annotation.queries.votes import standing_exclusions
+from annotation.queries.reviewing.votes import standing_exclusions
 
 _CHUNK_ROWS = 25_000
 

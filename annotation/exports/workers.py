@@ -7,8 +7,9 @@ from django.db.models import FilteredRelation, Q
 
 from annotation.exports import columns
 from annotation.models import Question, Run
-from annotation.queries import results, sql
-from annotation.queries.workers import learned_by, rates, worker_table
+from annotation.queries import sql
+from annotation.queries.reviewing import results
+from annotation.queries.reviewing.workers import learned_by, rates, worker_table
 
 _FIELDS = ["id", "pseudonym", "outcome", "check_results", "skip_count", "standing__reason"]
 _PERSONAL_FIELDS = ["outside_id", "source", "leaning", "survey", "platform_data", "attributes"]

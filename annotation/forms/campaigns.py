@@ -13,7 +13,7 @@ from django.utils import timezone
 from annotation.forms.entries import Entries
 from annotation.forms.questions import context_list, question_list
 from annotation.models import Campaign, Collaborator
-from annotation.services.presets import PRESETS
+from annotation.services.setup.presets import PRESETS
 
 CUSTOM = "custom"
 SEE_ENTRIES = "Some entries need correcting. They are marked below."

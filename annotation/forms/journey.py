@@ -8,8 +8,8 @@ from django import forms
 from annotation.forms.campaigns import ServiceForm
 from annotation.forms.entries import EntryForm, Lines, Text, list_of
 from annotation.models import Campaign
-from annotation.services.presets import STANCE_QUESTION
-from annotation.services.validation import MOST_STEPS
+from annotation.services.setup.presets import STANCE_QUESTION
+from annotation.services.setup.validation import MOST_STEPS
 
 
 class StepForm(EntryForm):

@@ -8,8 +8,8 @@ from django.core.exceptions import ValidationError
 from annotation.forms.entries import Entries, EntryForm, Lines, list_of
 from annotation.models import Campaign, Question
 from annotation.models.question import MOST_LABELS, MOST_QUESTIONS
-from annotation.services import questions
-from annotation.services.validation import MOST_CONTEXT_FIELDS
+from annotation.services.setup import questions
+from annotation.services.setup.validation import MOST_CONTEXT_FIELDS
 
 _HELP = {
     "name": "Exports, commands and the API know the question by it. Empty for q1, q2 and so on.",

@@ -8,7 +8,7 @@ from django.db.models.functions import Coalesce
 
 from annotation.models import AnswerCount, Campaign, Import, Item, Vote, Worker
 from annotation.models.checksum import checksum_of_votes
-from annotation.queries.inputs import checksum_of_slants
+from annotation.queries.reviewing.inputs import checksum_of_slants
 
 
 def recount(campaign: Campaign, model: type[Item] | type[Worker], ids: Sequence[int]) -> None:

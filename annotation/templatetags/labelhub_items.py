@@ -3,7 +3,7 @@
 from django import template
 
 from annotation.models import Campaign, Item
-from annotation.queries import showing
+from annotation.queries.collecting import showing
 
 register = template.Library()
 

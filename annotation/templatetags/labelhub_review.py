@@ -12,9 +12,9 @@ import aggregation
 from aggregation.diagnostics import VERDICTS
 from aggregation.scales import values_of
 from annotation.models import Question, Run
-from annotation.queries import methods, votes
-from annotation.queries.labels import TIED
-from annotation.queries.votes import NO_LABEL
+from annotation.queries.reviewing import methods, votes
+from annotation.queries.reviewing.labels import TIED
+from annotation.queries.reviewing.votes import NO_LABEL
 from annotation.templatetags.labelhub import percent
 
 register = template.Library()

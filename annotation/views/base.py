@@ -17,7 +17,7 @@ from django.views.decorators.http import require_http_methods
 
 from annotation.errors import InputError, NotFound
 from annotation.models import Campaign
-from annotation.queries.access import Role, campaign_for
+from annotation.queries.setup.access import Role, campaign_for
 
 View = Callable[..., HttpResponseBase]
 

@@ -14,8 +14,9 @@ from django.views.decorators.http import require_http_methods, require_safe
 from annotation.errors import InputError
 from annotation.forms.campaigns import CreateForm
 from annotation.models import Campaign, Import, Worker
-from annotation.queries.access import visible_campaigns
-from annotation.services import campaigns, importing, removal
+from annotation.queries.setup.access import visible_campaigns
+from annotation.services import importing
+from annotation.services.setup import campaigns, removal
 from annotation.views.base import account_page
 
 PAGE_SIZE = 25

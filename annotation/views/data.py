@@ -13,9 +13,11 @@ from aggregation.files import ColumnError, limits
 from annotation.errors import InputError
 from annotation.forms.imports import ReadingForm, UploadForm, role_title
 from annotation.models import Campaign, Import, Job
-from annotation.queries import health, labels
-from annotation.queries.access import Role
-from annotation.services import importing, jobs
+from annotation.queries.background import health
+from annotation.queries.reviewing import labels
+from annotation.queries.setup.access import Role
+from annotation.services import importing
+from annotation.services.background import jobs
 from annotation.services.importing import contents
 from annotation.views.base import CampaignRequest, campaign_page, page
 

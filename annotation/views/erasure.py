@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404, redirect
 
 from annotation.forms.campaigns import ConfirmForm
 from annotation.models import Campaign
-from annotation.queries.access import Role
-from annotation.services import removal
+from annotation.queries.setup.access import Role
+from annotation.services.setup import removal
 from annotation.views.base import CampaignRequest, campaign_page, page
 
 

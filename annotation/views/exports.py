@@ -12,8 +12,8 @@ from annotation import exports
 from annotation.errors import InputError
 from annotation.forms.exports import ExportForm
 from annotation.models import Campaign, Run
-from annotation.queries import labels, results
-from annotation.queries.access import Role
+from annotation.queries.reviewing import labels, results
+from annotation.queries.setup.access import Role
 from annotation.templatetags.labelhub_review import run_description
 from annotation.views.base import CampaignRequest, campaign_page, page
 from annotation.views.review.freshness import freshness

@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404
 
 from annotation import media
 from annotation.models import Campaign
-from annotation.queries.access import Role
-from annotation.services import removal
+from annotation.queries.setup.access import Role
+from annotation.services.setup import removal
 from annotation.views.base import CampaignRequest, back, campaign_page
 
 

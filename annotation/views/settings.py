@@ -8,9 +8,9 @@ from django.shortcuts import get_object_or_404, redirect
 from annotation.errors import InputError
 from annotation.forms.campaigns import ConfirmForm, SettingsForm, ShareForm
 from annotation.models import Campaign, Collaborator
-from annotation.queries import votes
-from annotation.queries.access import Role
-from annotation.services import campaigns, removal, sharing
+from annotation.queries.reviewing import votes
+from annotation.queries.setup.access import Role
+from annotation.services.setup import campaigns, removal, sharing
 from annotation.views.base import CampaignRequest, campaign_page, page
 
 

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
 from annotation.conf import public_url
-from annotation.services import tokens
+from annotation.services.setup import tokens
 from annotation.views.base import account_page
 
 

@@ -16,10 +16,10 @@ from django.views.decorators.http import require_safe
 from aggregation.files.sketches import CANVAS, MAX_POINTS, MAX_STROKES
 from annotation.models import Campaign
 from annotation.platforms import PLATFORMS, Arrival
-from annotation.queries import preview as previews
-from annotation.queries.access import Role, campaign_with_key
-from annotation.services.replies import LONGEST_REASON
-from annotation.services.steps import LONGEST_SURVEY_ANSWER
+from annotation.queries.collecting import preview as previews
+from annotation.queries.setup.access import Role, campaign_with_key
+from annotation.services.collecting.replies import LONGEST_REASON
+from annotation.services.collecting.steps import LONGEST_SURVEY_ANSWER
 from annotation.views.base import CampaignRequest, campaign_page
 
 

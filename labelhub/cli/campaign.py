@@ -73,7 +73,7 @@ def create(
     items_per_worker: Count = None,
 ) -> None:
     """Create a draft from a template, or from a question and its labels."""
-    from annotation.services import campaigns, removal, sharing
+    from annotation.services.setup import campaigns, removal, sharing
 
     if not template and not (question and labels):
         raise typer.BadParameter("give --template, or both --question and --labels")
@@ -112,8 +112,8 @@ def add_question(
     reason: Reason = None,
 ) -> None:
     """Ask one more question about every item, and print its short name."""
-    from annotation.services import campaigns
     from annotation.services.locking import locked
+    from annotation.services.setup import campaigns
 
     answering = _answering(labels, ordered, pair, preferred_label, taste, reason)
     with locked(_find(slug)) as campaign:
@@ -229,7 +229,7 @@ def import_workers(
 @app.command("open")
 def open_campaign(slug: str) -> None:
     """Let workers in, and print their link."""
-    from annotation.services import campaigns
+    from annotation.services.setup import campaigns
 
     campaign = _find(slug)
     campaigns.open(campaign)
@@ -239,7 +239,7 @@ def open_campaign(slug: str) -> None:
 @app.command()
 def pause(slug: str) -> None:
     """Hand out no more items until it is opened again."""
-    from annotation.services import campaigns
+    from annotation.services.setup import campaigns
 
     campaigns.pause(_find(slug))
 
@@ -247,7 +247,7 @@ def pause(slug: str) -> None:
 @app.command()
 def close(slug: str, wait: Wait = False) -> None:
     """Freeze the votes and compute the results."""
-    from annotation.services import campaigns
+    from annotation.services.setup import campaigns
     from labelhub.cli import reports
 
     campaign = _find(slug)
@@ -265,7 +265,7 @@ def run(
     wait: Wait = False,
 ) -> None:
     """Try a method on the campaign's votes. The result stays until you choose the run."""
-    from annotation.services import runs
+    from annotation.services.reviewing import runs
     from labelhub.cli import reports
 
     parameters = output.parse_parameters(method, param)
@@ -282,7 +282,7 @@ def run(
 @app.command()
 def refresh(slug: str, wait: Wait = False) -> None:
     """Compute the results from the votes so far, without closing."""
-    from annotation.services import runs
+    from annotation.services.reviewing import runs
     from labelhub.cli import reports
 
     reports.follow(runs.refresh(_find(slug)), wait=wait)
@@ -298,7 +298,7 @@ def choose(
 ) -> None:
     """Make a run its question's result. Later refreshes keep its method and parameters."""
     from annotation.errors import InputError
-    from annotation.services import runs
+    from annotation.services.reviewing import runs
 
     campaign = _find(slug)
     chosen = _find_run(campaign, run_id)
@@ -363,7 +363,7 @@ def _given(**options: Any) -> dict[str, Any]:
 def _find(slug: str) -> "Campaign":
     from annotation.errors import NotFound
     from annotation.models import Campaign
-    from annotation.services import campaigns
+    from annotation.services.setup import campaigns
 
     campaign = Campaign.objects.filter(slug=slug).first()
     if campaign is None:

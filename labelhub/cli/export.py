@@ -67,8 +67,8 @@ def export(
 def _bring_up_to_date(question: "Question", what: str, method: str | None) -> "Run | None":
     """Compute what is stale, or missing from a closed campaign. Return the run to export."""
     from annotation.models import Run
-    from annotation.queries import results
-    from annotation.services import runs
+    from annotation.queries.reviewing import results
+    from annotation.services.reviewing import runs
     from labelhub.cli import reports
 
     campaign = question.campaign

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from annotation.errors import InputError
 from annotation.models import Job, Run
-from annotation.queries import health
-from annotation.services import performing
+from annotation.queries.background import health
+from annotation.services.background import performing
 from labelhub.cli.output import note
 
 

@@ -7,8 +7,8 @@ import typer
 from django.db.models import Sum
 
 from annotation.models import Campaign, Job, Question, Run
-from annotation.queries import results, votes
-from annotation.services import questions
+from annotation.queries.reviewing import results, votes
+from annotation.services.setup import questions
 
 MOST_RUNS = 50
 

@@ -46,7 +46,7 @@ def token(
     from labelhub.startup import prepare
 
     prepare()
-    from annotation.services import sharing, tokens
+    from annotation.services.setup import sharing, tokens
 
     typer.echo(tokens.create(sharing.find_user(name), purpose)[1])
     note("This token cannot be shown again.")

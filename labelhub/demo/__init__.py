@@ -11,7 +11,9 @@ from django.contrib.auth.models import User
 from aggregation.files import write_table
 from aggregation.simulation import simulate
 from annotation.models import Campaign
-from annotation.services import campaigns, importing, performing
+from annotation.services import importing
+from annotation.services.background import performing
+from annotation.services.setup import campaigns
 from labelhub.demo import sketches
 from labelhub.site import users
 

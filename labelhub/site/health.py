@@ -8,8 +8,8 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
 from annotation.models import Job
-from annotation.queries import health
-from annotation.services import jobs
+from annotation.queries.background import health
+from annotation.services.background import jobs
 
 
 @never_cache

@@ -4,7 +4,7 @@ from axes.utils import reset as lift_lockout
 from django.contrib.auth.models import User
 from django.utils.crypto import get_random_string
 
-from annotation.services.sharing import find_user
+from annotation.services.setup.sharing import find_user
 
 
 def add(name: str, *, is_superuser: bool) -> str:

@@ -7,7 +7,8 @@ from django.urls import reverse
 from pytest_django.asserts import assertContains, assertNotContains
 
 from annotation.models import ApiToken, Campaign, Collaborator, Item, Vote, Worker
-from annotation.services import curation, sharing
+from annotation.services.reviewing import curation
+from annotation.services.setup import sharing
 from tests.support import factories
 
 MODELS = [model for model in admin.site._registry if model._meta.app_label == "labelhub"]

@@ -9,8 +9,9 @@ import pytest
 
 from aggregation.simulation import simulate
 from annotation import exports
-from annotation.queries import results
-from annotation.services import campaigns, curation
+from annotation.queries.reviewing import results
+from annotation.services.reviewing import curation
+from annotation.services.setup import campaigns
 from tests.support import factories
 from tests.support.review import exported, text_of, url, worker
 

@@ -14,8 +14,9 @@ import pytest
 from scipy.special import softmax
 
 from annotation import exports
-from annotation.queries import methods
-from annotation.services import campaigns, curation, runs, tokens
+from annotation.queries.reviewing import methods
+from annotation.services.reviewing import curation, runs
+from annotation.services.setup import campaigns, tokens
 from annotation.templatetags.labelhub_review import confidence
 from tests.support import factories
 from tests.support.review import asked, exported, item, text_of, url, worker

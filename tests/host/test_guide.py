@@ -3,7 +3,7 @@
 from tests.support import docs, servers
 
 SET_UP = """
-from annotation.services import tokens
+from annotation.services.setup import tokens
 from django.contrib.auth.models import User
 from django.test import Client
 owner, browser = User.objects.create_user("owner"), Client(SERVER_NAME="localhost")

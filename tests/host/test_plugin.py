@@ -15,7 +15,7 @@ from tests.support import servers
 PASSWORD = "a password for tests"
 SET_UP = f"""
 import annotation
-from annotation.services import tokens
+from annotation.services.setup import tokens
 from people.models import Person
 for name in ("worker", "owner"):
     person = Person(email=name + "@example.org")

@@ -1,7 +1,7 @@
 from django.contrib.auth.models import User
 
 from annotation.models import Campaign
-from annotation.queries import results
+from annotation.queries.reviewing import results
 from labelhub import demo
 
 

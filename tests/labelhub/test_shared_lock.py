@@ -20,7 +20,7 @@ QUESTIONS = [{"name": name, "wording": "Is it?", "labels": ["Yes", "No"]} for na
 OWNER = """
 import sys, django
 django.setup()
-from annotation.services import campaigns
+from annotation.services.setup import campaigns
 from tests.support.factories import import_rows, import_votes, opened
 for line in sys.stdin:
     exec(line)

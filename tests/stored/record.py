@@ -21,7 +21,8 @@ STROKE = {"coords": [10, 10, 500, 400], "color": "#1c1e23", "width": 10}
 
 
 def fill():
-    from annotation.services import campaigns, curation, tokens
+    from annotation.services.reviewing import curation
+    from annotation.services.setup import campaigns, tokens
     from tests.support import factories
     from tests.support.furnished import furnish
 

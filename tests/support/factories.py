@@ -10,7 +10,9 @@ from django.contrib.auth import get_user_model
 from django.test import Client
 
 from annotation.models import Import, Job, Run
-from annotation.services import campaigns, importing, performing
+from annotation.services import importing
+from annotation.services.background import performing
+from annotation.services.setup import campaigns
 
 PASSWORD = "a password for tests"
 

@@ -7,7 +7,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
 from annotation.models import Worker
-from annotation.services import campaigns, curation, importing, invitations, sharing, tokens
+from annotation.services import importing
+from annotation.services.recruiting import invitations
+from annotation.services.reviewing import curation
+from annotation.services.setup import campaigns, sharing, tokens
 from tests.support import factories
 
 # Ann and Bob agree. Cy always says Factual, and Dee abstains once.

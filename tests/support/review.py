@@ -10,8 +10,8 @@ from django.utils.html import strip_tags
 
 from aggregation.simulation import simulate
 from annotation import exports
-from annotation.queries import results
-from annotation.services import campaigns
+from annotation.queries.reviewing import results
+from annotation.services.setup import campaigns
 from tests.support import factories
 
 LABELS = {"O": "Opinion", "F": "Factual", "?": "I don't know"}

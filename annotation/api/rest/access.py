@@ -8,8 +8,8 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
 from annotation.models import ApiToken
-from annotation.queries.access import campaign_for
-from annotation.services import tokens
+from annotation.queries.setup.access import campaign_for
+from annotation.services.setup import tokens
 
 
 class BearerToken(BaseAuthentication):

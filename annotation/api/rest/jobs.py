@@ -4,7 +4,7 @@ from rest_framework import serializers
 
 from annotation.api.rest.serializers import StrictModelSerializer
 from annotation.models import Job
-from annotation.queries import health
+from annotation.queries.background import health
 
 
 class JobSerializer(StrictModelSerializer):

@@ -13,9 +13,9 @@ from annotation.api.rest.serializers import Moment, StrictSerializer
 from annotation.api.rest.viewsets import ROLES, ViewSet
 from annotation.models import Invitation
 from annotation.platforms.invitation import invitation_link
-from annotation.queries import pay
-from annotation.queries.access import Role
-from annotation.services import invitations
+from annotation.queries.recruiting import pay
+from annotation.queries.setup.access import Role
+from annotation.services.recruiting import invitations
 
 
 class InvitationSerializer(StrictSerializer):

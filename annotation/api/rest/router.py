@@ -2,20 +2,11 @@
 
 from rest_framework.routers import SimpleRouter
 
-from annotation.api.rest import (
-    campaigns,
-    explanations,
-    exports,
-    imports,
-    items,
-    recruiting,
-    results,
-    runs,
-    sharing,
-    tokens,
-    votes,
-    workers,
-)
+from annotation.api.rest import recruiting
+from annotation.api.rest.collecting import votes, workers
+from annotation.api.rest.importing import imports, items
+from annotation.api.rest.reviewing import explanations, exports, results, runs
+from annotation.api.rest.setup import campaigns, sharing, tokens
 
 CAMPAIGN = "campaigns/<slug:slug>"
 

@@ -8,8 +8,8 @@ from django.db import models
 from django.http import QueryDict
 from rest_framework import ISO_8601, serializers
 
-from annotation.queries.access import Role
-from annotation.queries.votes import NO_LABEL
+from annotation.queries.reviewing.votes import NO_LABEL
+from annotation.queries.setup.access import Role
 
 # The REST framework would turn 7.0 into "7.0" and "no" into false.
 JSON_TYPES: dict[type, tuple[tuple[type, ...], str]] = {

@@ -11,7 +11,7 @@ from annotation.api.rest.pagination import Paging, TablePages
 from annotation.api.rest.serializers import Figure, ForQuestion, Id, StrictSerializer
 from annotation.api.rest.viewsets import ViewSet
 from annotation.models import Run
-from annotation.queries import labels, results
+from annotation.queries.reviewing import labels, results
 
 Row = dict[str, Any]
 

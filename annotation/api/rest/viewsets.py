@@ -16,8 +16,8 @@ from annotation.api.rest.access import BearerToken, HasRole
 from annotation.api.rest.pagination import Pages
 from annotation.api.rest.serializers import StrictSerializer
 from annotation.models import Campaign, Question
-from annotation.queries import results
-from annotation.queries.access import Role
+from annotation.queries.reviewing import results
+from annotation.queries.setup.access import Role
 
 ROLES = dict.fromkeys(["GET", "HEAD"], Role.VIEWER)
 ROLES |= dict.fromkeys(["POST", "PATCH", "DELETE"], Role.EDITOR)

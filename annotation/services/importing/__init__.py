@@ -14,7 +14,7 @@ from aggregation.files import limits
 from annotation import media
 from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Import, Job
-from annotation.services import jobs
+from annotation.services.background import jobs
 from annotation.services.importing import plan, staging
 from annotation.services.importing.plan import Plan
 from annotation.services.locking import locked

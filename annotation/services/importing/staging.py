@@ -22,12 +22,14 @@ from annotation.errors import Conflict
 from annotation.models import Campaign, Gold, Import, Item, Job, Vote, Worker
 from annotation.models.item import SHUFFLE_KEYS
 from annotation.models.worker import new_pseudonym
-from annotation.services import bulk, campaigns, runs, tallies
+from annotation.services import bulk, tallies
+from annotation.services.background.jobs import Attempt
 from annotation.services.importing import lookup
 from annotation.services.importing import plan as planning
 from annotation.services.importing.plan import Plan
-from annotation.services.jobs import Attempt
 from annotation.services.locking import let_voters_in, locked
+from annotation.services.reviewing import runs
+from annotation.services.setup import campaigns
 
 _SETTLED_ROWS = 4000
 

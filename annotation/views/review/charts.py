@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annotation.queries.conduct import Stretch
+from annotation.queries.reviewing.conduct import Stretch
 from annotation.templatetags.labelhub import number
 
 # The map gives each worker a dot up to this many. Beyond it, neighbours share one.

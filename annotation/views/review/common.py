@@ -9,8 +9,8 @@ from django.shortcuts import redirect
 
 from annotation.errors import InputError
 from annotation.models import Campaign, Question, Run, Worker
-from annotation.queries import results, votes
-from annotation.queries.access import Role
+from annotation.queries.reviewing import results, votes
+from annotation.queries.setup.access import Role
 from annotation.templatetags.labelhub import question_address
 from annotation.views.base import CampaignRequest
 

@@ -7,9 +7,9 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
 from annotation.models import Campaign, Result, Run
-from annotation.queries import comparison, methods, results, votes, workers
-from annotation.queries.access import Role
-from annotation.services import runs
+from annotation.queries.reviewing import comparison, methods, results, votes, workers
+from annotation.queries.setup.access import Role
+from annotation.services.reviewing import runs
 from annotation.views.base import CampaignRequest, campaign_page, page
 from annotation.views.review import common, decisions
 from annotation.views.review.freshness import freshness, why_waiting

@@ -8,9 +8,9 @@ from django.shortcuts import get_object_or_404
 from django.template.defaultfilters import pluralize
 
 from annotation.models import Campaign, Exclusion, Question
-from annotation.queries import votes
-from annotation.queries.access import Role
-from annotation.services import curation
+from annotation.queries.reviewing import votes
+from annotation.queries.setup.access import Role
+from annotation.services.reviewing import curation
 from annotation.views.base import CampaignRequest, back, campaign_page, page
 from annotation.views.review import common
 

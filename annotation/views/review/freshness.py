@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from annotation.models import Job, Question, Run
-from annotation.queries import health, results
-from annotation.queries.inputs import Inputs
+from annotation.queries.background import health
+from annotation.queries.reviewing import results
+from annotation.queries.reviewing.inputs import Inputs
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from django.shortcuts import get_object_or_404
 
 import aggregation
 from annotation.models import Campaign, Item, Question
-from annotation.queries import explanation, labels, votes
-from annotation.queries.access import Role
+from annotation.queries.reviewing import explanation, labels, votes
+from annotation.queries.setup.access import Role
 from annotation.views.base import CampaignRequest, campaign_page, page
 from annotation.views.review import common
 from annotation.views.review.freshness import freshness

@@ -7,8 +7,8 @@ import pandas as pd
 from django.http import HttpResponse
 
 from annotation.models import Campaign, Question, Run
-from annotation.queries import labels, methods, results
-from annotation.queries.access import Role
+from annotation.queries.reviewing import labels, methods, results
+from annotation.queries.setup.access import Role
 from annotation.views.base import CampaignRequest, campaign_page, page
 from annotation.views.review import common
 from annotation.views.review.freshness import freshness

@@ -6,9 +6,10 @@ from django.http import HttpResponse
 
 import aggregation
 from annotation.models import Campaign, Question, Run
-from annotation.queries import comparison, labels, methods, progress, results
-from annotation.queries.access import Role
-from annotation.queries.votes import NO_LABEL
+from annotation.queries.collecting import progress
+from annotation.queries.reviewing import comparison, labels, methods, results
+from annotation.queries.reviewing.votes import NO_LABEL
+from annotation.queries.setup.access import Role
 from annotation.views.base import CampaignRequest, campaign_page, page
 from annotation.views.review import common
 from annotation.views.review.freshness import freshness

@@ -13,9 +13,10 @@ from aggregation import evaluation
 from aggregation.methods.parameters import Parameter
 from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Campaign, Job, Question, Run
-from annotation.queries import methods, results, votes
-from annotation.queries.access import Role
-from annotation.services import jobs, runs
+from annotation.queries.reviewing import methods, results, votes
+from annotation.queries.setup.access import Role
+from annotation.services.background import jobs
+from annotation.services.reviewing import runs
 from annotation.templatetags.labelhub_review import run_name
 from annotation.views.base import CampaignRequest, back, campaign_page, page
 from annotation.views.review import common

@@ -5,9 +5,9 @@ from django.shortcuts import get_object_or_404
 
 from annotation.errors import Conflict
 from annotation.models import Campaign, Job
-from annotation.queries import comparison, methods, results, spot_checks
-from annotation.queries.access import Role
-from annotation.services import curation, runs
+from annotation.queries.reviewing import comparison, methods, results, spot_checks
+from annotation.queries.setup.access import Role
+from annotation.services.reviewing import curation, runs
 from annotation.views.base import CampaignRequest, back, campaign_page, page
 from annotation.views.review import common
 from annotation.views.review.freshness import freshness

@@ -12,8 +12,9 @@ from django.shortcuts import get_object_or_404
 from aggregation.diagnostics.verdicts import RATES_HIGH, RATES_LOW
 from aggregation.scales import values_of
 from annotation.models import Campaign, Question, Run, Vote, Worker
-from annotation.queries import conduct, labels, results, showing, workers
-from annotation.queries.access import Role
+from annotation.queries.collecting import showing
+from annotation.queries.reviewing import conduct, labels, results, workers
+from annotation.queries.setup.access import Role
 from annotation.templatetags.labelhub import number, percent
 from annotation.views.base import CampaignRequest, campaign_page, page
 from annotation.views.review import charts, common

@@ -6,9 +6,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
 from annotation.models import Campaign
-from annotation.queries import sketches
-from annotation.queries.access import Role
-from annotation.services import studio
+from annotation.queries.collecting import sketches
+from annotation.queries.setup.access import Role
+from annotation.services.collecting import studio
 from annotation.views.base import CampaignRequest, back, campaign_page, page
 
 SKETCHES_PER_PAGE = 30

@@ -7,8 +7,8 @@ from django.shortcuts import redirect
 
 from annotation.forms.journey import JourneyForm
 from annotation.models import Campaign
-from annotation.queries.access import Role
-from annotation.services import campaigns
+from annotation.queries.setup.access import Role
+from annotation.services.setup import campaigns
 from annotation.views.base import CampaignRequest, campaign_page, page
 
 

@@ -7,8 +7,8 @@ from django.http import HttpResponse
 from annotation.forms.recruiting import BonusForm
 from annotation.models import Campaign, Worker
 from annotation.platforms.prolific import Prolific
-from annotation.queries import pay
-from annotation.queries.access import Role
+from annotation.queries.recruiting import pay
+from annotation.queries.setup.access import Role
 from annotation.views.base import CampaignRequest, campaign_page, page
 from annotation.views.study.downloads import csv_download
 

@@ -18,8 +18,9 @@ from annotation.forms.recruiting import PlatformForm
 from annotation.models import Campaign
 from annotation.platforms import PLATFORMS
 from annotation.platforms.invitation import Invitations, invitation_link
-from annotation.queries.access import Role
-from annotation.services import campaigns, invitations
+from annotation.queries.setup.access import Role
+from annotation.services.recruiting import invitations
+from annotation.services.setup import campaigns
 from annotation.views.base import CampaignRequest, campaign_page, page
 from annotation.views.study.downloads import csv_download
 

@@ -7,7 +7,7 @@ from django.test import Client
 
 from annotation.models import Item, Vote, Worker
 from annotation.queries.sql import execute
-from annotation.services import campaigns
+from annotation.services.setup import campaigns
 from annotation.signals import vote_stored
 from tests.support.factories import Voter, opened
 
@@ -214,7 +214,7 @@ def test_a_vote_takes_the_same_few_queries_in_any_campaign(
     items, django_assert_num_queries, monkeypatch
 ):
     # A pick that starts past the last item takes one more query, to start again from the first.
-    monkeypatch.setattr("annotation.services.leases.new_shuffle_key", lambda: 0)
+    monkeypatch.setattr("annotation.services.collecting.leases.new_shuffle_key", lambda: 0)
     voter = Voter(opened(items))
     voter.answer()
     # Two of these are the test's own savepoint, which stands for BEGIN and COMMIT.

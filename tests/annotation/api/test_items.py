@@ -6,8 +6,8 @@ from django.core.files.base import ContentFile
 
 from annotation.conf import private_files
 from annotation.models import Skip, Vote, Worker
-from annotation.queries import pay
-from annotation.services import campaigns
+from annotation.queries.recruiting import pay
+from annotation.services.setup import campaigns
 from tests.support.factories import Voter, draft, opened
 
 pytestmark = pytest.mark.django_db

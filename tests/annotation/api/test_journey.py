@@ -2,7 +2,7 @@ import pytest
 from django.test import Client
 
 from annotation.models import Exclusion, Run, Worker
-from annotation.services import campaigns
+from annotation.services.setup import campaigns
 from tests.support.factories import Voter, draft, finish_jobs, import_rows, opened
 from tests.support.review import exported
 

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from annotation.models import Run, Worker
-from annotation.services import campaigns
+from annotation.services.setup import campaigns
 from tests.support.factories import Voter, import_votes, opened
 
 pytestmark = pytest.mark.django_db

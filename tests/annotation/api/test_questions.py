@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from annotation.models import Vote, Worker
-from annotation.services import campaigns
+from annotation.services.setup import campaigns
 from annotation.signals import vote_stored
 from tests.support.factories import Voter, import_rows, opened
 

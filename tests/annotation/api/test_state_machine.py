@@ -16,7 +16,7 @@ from hypothesis.stateful import (
 )
 
 from annotation.models import AnswerCount, Skip
-from annotation.services import campaigns, removal
+from annotation.services.setup import campaigns, removal
 from tests.support.factories import Voter, draft, import_rows
 
 someone = st.integers(0, 5)

@@ -2,8 +2,10 @@ import json
 
 import pytest
 
-from annotation.queries import sketches, votes
-from annotation.services import campaigns, studio
+from annotation.queries.collecting import sketches
+from annotation.queries.reviewing import votes
+from annotation.services.collecting import studio
+from annotation.services.setup import campaigns
 from tests.support import factories
 
 pytestmark = pytest.mark.django_db

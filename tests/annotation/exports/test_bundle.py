@@ -9,7 +9,10 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from aggregation.simulation import simulate
-from annotation.services import campaigns, curation, importing, runs, studio
+from annotation.services import importing
+from annotation.services.collecting import studio
+from annotation.services.reviewing import curation, runs
+from annotation.services.setup import campaigns
 from labelhub.cli import app
 from tests.support import factories
 

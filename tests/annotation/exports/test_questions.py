@@ -11,8 +11,9 @@ from typer.testing import CliRunner
 
 from annotation import exports
 from annotation.errors import InputError, NotFound
-from annotation.queries import results
-from annotation.services import campaigns, importing
+from annotation.queries.reviewing import results
+from annotation.services import importing
+from annotation.services.setup import campaigns
 from labelhub.cli import app
 from tests.support import factories
 

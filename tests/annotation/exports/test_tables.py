@@ -12,8 +12,9 @@ from aggregation.files import read_votes
 from annotation import exports
 from annotation.errors import Conflict, InputError, NotFound
 from annotation.exports import votes as vote_export
-from annotation.queries import results
-from annotation.services import campaigns, curation, runs
+from annotation.queries.reviewing import results
+from annotation.services.reviewing import curation, runs
+from annotation.services.setup import campaigns
 from tests.support import factories
 
 pytestmark = pytest.mark.django_db

@@ -6,7 +6,8 @@ from django.core.exceptions import ValidationError
 from django.test import Client
 
 from annotation.models import Worker
-from annotation.services import campaigns, invitations
+from annotation.services.recruiting import invitations
+from annotation.services.setup import campaigns
 from tests.support import factories, prolific
 from tests.support.factories import Voter
 

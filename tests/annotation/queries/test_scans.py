@@ -1,4 +1,4 @@
-from annotation.queries import labels
+from annotation.queries.reviewing import labels
 from tests.support import factories
 from tests.support.review import url
 

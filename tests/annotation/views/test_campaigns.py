@@ -4,8 +4,8 @@ from django.urls import reverse
 from pytest_django.asserts import assertContains, assertNotContains
 
 from annotation.models import Campaign
-from annotation.services import sharing
-from annotation.services.presets import PRESETS
+from annotation.services.setup import sharing
+from annotation.services.setup.presets import PRESETS
 from tests.support import factories
 
 LIST, CREATE = reverse("annotation:campaigns"), reverse("annotation:create")

@@ -9,7 +9,8 @@ from PIL import Image
 from pytest_django.asserts import assertContains, assertNotContains
 
 from annotation.models import Gold
-from annotation.services import campaigns, importing, sharing
+from annotation.services import importing
+from annotation.services.setup import campaigns, sharing
 from tests.support import factories
 
 DATA = reverse("annotation:data", args=["pilot"])

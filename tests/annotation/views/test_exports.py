@@ -3,7 +3,7 @@ from django.test import Client
 from django.urls import reverse
 from pytest_django.asserts import assertContains, assertNotContains
 
-from annotation.services import campaigns, sharing
+from annotation.services.setup import campaigns, sharing
 from tests.support import factories
 
 PAGE, DOWNLOAD = (reverse(f"annotation:{name}", args=["pilot"]) for name in ("export", "download"))

@@ -6,7 +6,7 @@ from django.urls import reverse
 from pytest_django.asserts import assertContains
 
 from annotation.models import Campaign, Question
-from annotation.services import campaigns
+from annotation.services.setup import campaigns
 from tests.support import factories
 from tests.support.pages import as_sent
 

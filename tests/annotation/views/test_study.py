@@ -12,9 +12,9 @@ from django.utils.html import strip_tags
 from django.utils.translation.trans_real import DjangoTranslation
 
 from annotation.models import Worker
-from annotation.queries import pay
-from annotation.services import curation
-from annotation.services.presets import STANCE_QUESTION
+from annotation.queries.recruiting import pay
+from annotation.services.reviewing import curation
+from annotation.services.setup.presets import STANCE_QUESTION
 from annotation.templatetags.labelhub_markdown import markdown
 from tests.support import factories, prolific
 from tests.support.factories import Voter

@@ -8,8 +8,9 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from annotation.models import Worker
-from annotation.queries import pay
-from annotation.services import campaigns, importing
+from annotation.queries.recruiting import pay
+from annotation.services import importing
+from annotation.services.setup import campaigns
 from tests.support import factories, prolific
 from tests.support.workers import PHONE, assert_accessible, click, heading, item_at, stored_labels
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotation.services import campaigns
+from annotation.services.setup import campaigns
 from tests.support import factories
 from tests.support.workers import PHONE, assert_accessible, click, heading, item_at, stored_labels
 

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation.models import Worker
-from annotation.services import campaigns
+from annotation.services.setup import campaigns
 from tests.support import factories, prolific
 from tests.support.workers import assert_accessible, click, heading, item_at, scribble
 

@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from annotation.services import campaigns, importing
+from annotation.services import importing
+from annotation.services.setup import campaigns
 from tests.support import factories
 from tests.support.workers import PHONE, assert_accessible, click, heading, item_at, scribble
 

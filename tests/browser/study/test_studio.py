@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotation.services import studio
+from annotation.services.collecting import studio
 from tests.support import factories
 from tests.support.workers import PHONE, assert_accessible, click, heading, scribble
 

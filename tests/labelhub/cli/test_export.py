@@ -5,8 +5,8 @@ import pytest
 from typer.testing import CliRunner
 
 from annotation.errors import InputError
-from annotation.queries import results
-from annotation.services import campaigns
+from annotation.queries.reviewing import results
+from annotation.services.setup import campaigns
 from labelhub.cli import app
 from tests.support import factories
 

@@ -7,7 +7,7 @@ from django.apps import apps
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from annotation.services import sharing, tokens
+from annotation.services.setup import sharing, tokens
 from tests.support import factories
 from tests.support.furnished import SECRETS, furnish
 

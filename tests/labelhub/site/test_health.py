@@ -1,6 +1,6 @@
 from django.utils.html import strip_tags
 
-from annotation.services import housekeeping, jobs
+from annotation.services.background import housekeeping, jobs
 
 
 def test_health_shows_the_database_the_broker_and_the_workers(owner_client, monkeypatch):

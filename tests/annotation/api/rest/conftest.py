@@ -2,7 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from annotation.services import sharing, tokens
+from annotation.services.setup import sharing, tokens
 from tests.support import factories
 from tests.support.furnished import VOTES, furnish
 

@@ -1,6 +1,6 @@
 import pytest
 
-from annotation.api.rest.settings import Settings
+from annotation.api.rest.setup.settings import Settings
 from annotation.models import Campaign
 from tests.support import factories
 

@@ -4,7 +4,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation.services import curation, invitations, runs, sharing, tokens
+from annotation.services.recruiting import invitations
+from annotation.services.reviewing import curation, runs
+from annotation.services.setup import sharing, tokens
 from tests.support import factories
 
 

@@ -1,7 +1,7 @@
 import pytest
 from django.test import Client
 
-from annotation.services import sharing
+from annotation.services.setup import sharing
 from tests.support import factories, review
 
 

@@ -1,8 +1,9 @@
 import pytest
 
 from annotation.models import Exclusion, Run
-from annotation.queries import results, votes
-from annotation.services import campaigns, runs
+from annotation.queries.reviewing import results, votes
+from annotation.services.reviewing import runs
+from annotation.services.setup import campaigns
 from tests.support import factories, review
 from tests.support.review import asked, item, labels_of, tasks_on, text_of, url, worker
 

@@ -1,6 +1,7 @@
 from annotation.models import Exclusion
-from annotation.queries import results
-from annotation.services import campaigns, curation
+from annotation.queries.reviewing import results
+from annotation.services.reviewing import curation
+from annotation.services.setup import campaigns
 from tests.support import factories, review
 from tests.support.factories import Voter
 from tests.support.review import asked, labels_of, text_of, url, votes_of, worker

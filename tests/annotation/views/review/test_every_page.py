@@ -6,7 +6,8 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Campaign, Exclusion, Item, Run, Worker
-from annotation.services import campaigns, curation, runs
+from annotation.services.reviewing import curation, runs
+from annotation.services.setup import campaigns
 from annotation.urls.review import urlpatterns
 from tests.support import factories, review
 from tests.support.review import asked, text_of, url

@@ -4,8 +4,8 @@ from scipy.special import softmax
 
 import aggregation
 from annotation.models import ExplanationChunk
-from annotation.queries import explanation, labels, results
-from annotation.services import curation, explaining, runs
+from annotation.queries.reviewing import explanation, labels, results
+from annotation.services.reviewing import curation, explaining, runs
 from annotation.views.review import common
 from tests.support import factories, review
 from tests.support.review import asked, item, tasks_on, text_of, url, votes_of, worker

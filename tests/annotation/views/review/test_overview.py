@@ -4,8 +4,10 @@ import pytest
 from django.utils import timezone
 
 from annotation.models import Run
-from annotation.queries import results
-from annotation.services import campaigns, curation, jobs
+from annotation.queries.reviewing import results
+from annotation.services.background import jobs
+from annotation.services.reviewing import curation
+from annotation.services.setup import campaigns
 from tests.support import factories
 from tests.support.factories import Voter
 from tests.support.review import asked, item, text_of, url, votes_of, worker

@@ -12,8 +12,10 @@ import aggregation
 from aggregation.diagnostics import krippendorff_alpha
 from aggregation.simulation import simulate
 from annotation.errors import InputError, NotFound
-from annotation.queries import explanation, labels, methods, progress, results
-from annotation.services import campaigns, curation, runs
+from annotation.queries.collecting import progress
+from annotation.queries.reviewing import explanation, labels, methods, results
+from annotation.services.reviewing import curation, runs
+from annotation.services.setup import campaigns
 from tests.support import factories
 from tests.support.review import asked, item, tasks_on, text_of, url, votes_of, worker
 

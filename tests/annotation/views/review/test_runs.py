@@ -1,7 +1,7 @@
 from annotation.models import Run
-from annotation.queries import results
-from annotation.queries.methods import usual_parameters
-from annotation.services import runs
+from annotation.queries.reviewing import results
+from annotation.queries.reviewing.methods import usual_parameters
+from annotation.services.reviewing import runs
 from tests.support import factories, review
 from tests.support.review import asked, text_of, url
 

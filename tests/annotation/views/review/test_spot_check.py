@@ -4,8 +4,8 @@ import re
 import pandas as pd
 import pytest
 
-from annotation.queries import results
-from annotation.services import curation
+from annotation.queries.reviewing import results
+from annotation.services.reviewing import curation
 from tests.support import factories, review
 from tests.support.review import asked, item, labels_of, text_of, url, worker
 

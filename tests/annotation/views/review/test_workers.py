@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from aggregation.simulation.many_labels import simulate_many_labels
-from annotation.queries import conduct
-from annotation.services import campaigns
+from annotation.queries.reviewing import conduct
+from annotation.services.setup import campaigns
 from annotation.views.review import charts
 from tests.support import factories, review
 from tests.support.factories import Voter

@@ -1,0 +1,1 @@
+"""Items, and the files that bring data in."""

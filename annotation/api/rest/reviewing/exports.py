@@ -1,0 +1,54 @@
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+
+from annotation import exports
+from annotation.api.rest.openapi import download, extend_schema
+from annotation.api.rest.serializers import Id, StrictSerializer
+from annotation.api.rest.viewsets import ViewSet
+from annotation.queries.setup.access import Role
+
+MEDIA_TYPES = (*(kind.partition(";")[0] for kind in exports.FORMATS.values()), "application/zip")
+
+
+class ExportChoice(StrictSerializer):
+    what = serializers.ChoiceField(exports.WHAT, default="labels")
+    format = serializers.ChoiceField(
+        list(exports.FORMATS), default="csv", help_text="A bundle is always a ZIP."
+    )
+    method = serializers.CharField(
+        required=False, help_text="Its newest run. By default the question's result."
+    )
+    run = Id(required=False, help_text="Export this run, even if it is stale.")
+    stale = serializers.BooleanField(
+        required=False, help_text="Allow stale results. By default, only if `run` is given."
+    )
+    question = serializers.CharField(
+        required=False, help_text="A question's name. By default that of `run`, or else the first."
+    )
+    identify = serializers.BooleanField(
+        default=False, help_text="Add outside ids and survey answers. Not for viewers."
+    )
+
+
+class Exports(ViewSet):
+    query_serializers = {"export": ExportChoice}
+
+    @extend_schema("export", responses=download(*MEDIA_TYPES))
+    @action(detail=False)
+    def export(self, request: Request, **path: Any) -> StreamingHttpResponse:
+        """Download the labels, the votes, the workers, or a bundle of them all."""
+        choice = dict(self.query)
+        if choice["identify"] and self.role < Role.EDITOR:
+            raise PermissionDenied("Outside ids need the editor role in the campaign.")
+        if "run" in choice:
+            choice["run"] = get_object_or_404(self.campaign.runs, pk=choice["run"])
+        file = exports.export(self.campaign, **choice)
+        disposition = {"Content-Disposition": content_disposition_header(True, file.file_name)}
+        return StreamingHttpResponse(file.blocks, file.content_type, headers=disposition)

@@ -1,0 +1,1 @@
+"""Making, changing, sharing and removing campaigns."""

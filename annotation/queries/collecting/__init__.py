@@ -1,0 +1,1 @@
+"""What workers are shown, and what they answer."""

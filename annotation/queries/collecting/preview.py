@@ -1,0 +1,73 @@
+"""The study steps as a script that the worker page can play by itself, storing nothing."""
+
+from typing import Any
+
+from django.urls import reverse
+
+from annotation.models import Campaign, Check, Item, Worker
+from annotation.platforms import PLATFORMS
+from annotation.queries.collecting import showing, sketches
+
+MOST_ITEMS = 5
+
+Step = dict[str, Any]
+
+
+def script(campaign: Campaign) -> dict[str, Any]:
+    survey = [{"state": "survey", "survey": campaign.survey}] if campaign.survey else []
+    practice = [_check(campaign, check) | {"practice": True} for check in campaign.practice]
+    pool = sketches.drawn(campaign).filter(is_hidden=False)[: sketches.MOST_NEW]
+    platform = PLATFORMS[campaign.platform]
+    return {
+        "steps": [
+            *([{"state": "consent", "text": campaign.consent}] if campaign.consent else []),
+            *_numbered(practice),
+            *(survey if campaign.survey_comes_first else []),
+            *_main_part(campaign),
+            *([] if campaign.survey_comes_first else survey),
+        ],
+        "sketches": [item.strokes for item in pool] if campaign.is_studio else [],
+        "failuresToExit": campaign.failures_to_exit,
+        "exits": {
+            outcome: platform.exit(campaign, Worker(outcome=outcome))
+            for outcome in Worker.Outcome.values
+        },
+    }
+
+
+def _main_part(campaign: Campaign) -> list[Step]:
+    checks = [_check(campaign, check) for check in campaign.attention_checks]
+    if campaign.is_studio:
+        return [{"state": "studio"} | showing.asking(campaign.asked), *_numbered(checks)]
+    count = min(MOST_ITEMS, campaign.items_per_worker or MOST_ITEMS)
+    steps = [_item(campaign, item) for item in campaign.items.order_by("pk")[:count]]
+    gap = len(steps) / (len(checks) + 1)
+    for number, check in enumerate(checks):
+        steps.insert(max(1, int(gap * (number + 1))) + number, check)
+    return _numbered(steps)
+
+
+def _item(campaign: Campaign, item: Item) -> Step:
+    def image_url(*place: int) -> str:
+        sides = ["ab"[one] for one in place]
+        return reverse("annotation:item-image", args=[campaign.slug, item.pk, *sides])
+
+    return _asked(campaign, showing.item_content(campaign, item, image_url))
+
+
+def _check(campaign: Campaign, check: Check) -> Step:
+    graded = {"question": campaign.question_named(check.get("question")).name}
+    return _asked(campaign, showing.check_content(campaign, check)) | {"check": {**check, **graded}}
+
+
+def _asked(campaign: Campaign, item: showing.Content) -> Step:
+    # A draft may hold items that its only question cannot be asked about.
+    questions = showing.questions_about(campaign, is_pair="pair" in item) or campaign.asked
+    return {"state": "item", "item": item} | showing.asking(questions)
+
+
+def _numbered(steps: list[Step]) -> list[Step]:
+    return [
+        step | {"progress": {"position": position, "total": len(steps)}}
+        for position, step in enumerate(steps, 1)
+    ]

@@ -1,0 +1,1 @@
+"""Bringing workers in, and paying them."""

@@ -1,0 +1,125 @@
+"""What each kind of run reads. A run is stale when the fingerprint of that has changed."""
+
+from collections import Counter
+from functools import cached_property
+from typing import Any
+
+from django.db.models import BigIntegerField, Case, Count, F, Q, QuerySet, Sum, When
+
+import aggregation
+from annotation.models import Campaign, Exclusion, Import, Item, Question, Run, Worker
+from annotation.models.checksum import checksum_of_rows, checksum_of_votes
+from annotation.queries.reviewing import votes
+
+Fingerprint = dict[str, Any]
+
+
+class Inputs:
+    """A question's inputs as they stand. Each is read once, so make a new one after a change."""
+
+    def __init__(self, question: Question) -> None:
+        self.question, self.campaign = question, question.campaign
+
+    def stale_because(self, run: Run) -> list[str]:
+        """Name the run's inputs that have changed since it succeeded."""
+        if run.state != Run.State.SUCCEEDED:
+            return []
+        # Votes are compared among the workers whom the run counted, to tell the causes apart.
+        left_out = sum(self._votes[worker] for worker in run.fingerprint["exclusions"])
+        now = self.fingerprint(run, self._votes.total() - left_out)
+        return [name for name, value in now.items() if run.fingerprint.get(name) != value]
+
+    def fingerprint(self, run: Run, votes_checksum: int) -> Fingerprint:
+        """Describe all that the run would read now, given the checksum of its votes."""
+        question = self.question
+        read: Fingerprint = {"votes": votes_checksum}
+        if run.uses_gold:
+            read["gold"] = self._gold
+        read["exclusions"] = self.exclusions
+        if run.kind == Run.Kind.DIAGNOSTICS:
+            read["settings"] = [question.preferred_label, question.has_right_answer]
+            read |= self._stated
+        elif run.kind == Run.Kind.EVALUATION:
+            read |= self._evaluated
+        elif _takes_preferred_label(run):
+            read["settings"] = [question.preferred_label]
+        if _depends_on_scale(run):
+            # None is what a run that has no such entry gives, too.
+            read["scale"] = question.is_scale or None
+        return read
+
+    @cached_property
+    def exclusions(self) -> list[int]:
+        return votes.excluded_workers(self.campaign)
+
+    @cached_property
+    def _votes(self) -> Counter[int]:
+        """The votes' checksum for each worker who was ever excluded, and under 0 for the rest."""
+        campaign = self.campaign
+        ever_excluded = Exclusion.objects.filter(worker__campaign=campaign).values("worker")
+
+        def grouped(rows: QuerySet[Any], worker: str, total: Sum) -> Counter[int]:
+            named = When(Q(**{f"{worker}__in": ever_excluded}), then=worker)
+            group = Case(named, default=0, output_field=BigIntegerField())
+            return Counter(dict(rows.values_list(group).annotate(total=total)))
+
+        if Import.What.VOTES in self._settling:
+            sums = grouped(votes.answers(self.question), "worker", checksum_of_votes())
+        else:
+            sums = grouped(self.question.answer_counts.all(), "worker", Sum("checksum"))
+        if campaign.is_studio:
+            hidden = votes.answers(self.question).filter(item__is_hidden=True)
+            sums.subtract(grouped(hidden, "worker", checksum_of_votes()))
+        return sums
+
+    @cached_property
+    def _gold(self) -> int:
+        return _checksum_of_gold(self.question, is_held_out=False)
+
+    @cached_property
+    def _stated(self) -> Fingerprint:
+        campaign = self.campaign
+        is_behind = Import.What.ITEMS in self._settling
+        slants = checksum_of_slants(campaign) if is_behind else campaign.slants_checksum
+        leanings = _checksum_of_positions(campaign.workers.all(), "leaning")
+        return {"leanings": leanings, "slants": slants}
+
+    @cached_property
+    def _settling(self) -> set[str]:
+        """An import shows its rows first, and brings the stored checksums up to date afterwards."""
+        published = self.campaign.imports.filter(is_published=True)
+        return set(published.exclude(state=Import.State.SUCCEEDED).values_list("what", flat=True))
+
+    @cached_property
+    def _evaluated(self) -> Fingerprint:
+        # An item's text may be added but never changed, and a sketch counts its versions.
+        with_content = self.campaign.items.filter(~Q(text="") | Q(strokes__isnull=False))
+        contents = with_content.aggregate(count=Count("pk"), versions=Sum("version", default=0))
+        runs = [run.pk for run in self.question.runs.one_for_each_method()]
+        held_out = _checksum_of_gold(self.question, is_held_out=True)
+        return {"held-out gold": held_out, "items": list(contents.values()), "runs": runs}
+
+
+def checksum_of_slants(campaign: Campaign) -> int:
+    return _checksum_of_positions(campaign.items.all(), "slant")
+
+
+def _checksum_of_gold(question: Question, *, is_held_out: bool) -> int:
+    gold = votes.gold(question).filter(is_held_out=is_held_out)
+    return gold.aggregate(total=checksum_of_rows("item", "label"))["total"]
+
+
+def _takes_preferred_label(run: Run) -> bool:
+    has_parameter = "preferred_label" in aggregation.METHODS[run.method].parameters()
+    return has_parameter and not run.parameters.get("preferred_label")
+
+
+def _depends_on_scale(run: Run) -> bool:
+    if not run.method:
+        return run.kind == Run.Kind.DIAGNOSTICS
+    return "ordered" in aggregation.METHODS[run.method].parameters()
+
+
+def _checksum_of_positions(rows: QuerySet[Worker] | QuerySet[Item], field: str) -> int:
+    stated = rows.filter(**{f"{field}__isnull": False})
+    return stated.aggregate(total=checksum_of_rows("pk", F(field) * 10**9))["total"]

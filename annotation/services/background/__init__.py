@@ -1,0 +1,1 @@
+"""Jobs, and the Celery workers that do them."""

@@ -1,0 +1,51 @@
+"""What every Celery worker does in the background, so that no scheduler is needed."""
+
+import logging
+import threading
+import time
+
+from django.db import connection
+from django.utils import timezone
+
+from annotation.models import Heartbeat
+from annotation.queries.background.health import WORKER_SILENCE
+from annotation.services import importing
+from annotation.services.background import jobs
+from annotation.services.setup import campaigns
+
+logger = logging.getLogger(__name__)
+
+PERIOD_SECONDS = 2
+
+
+def start(worker_name: str) -> None:
+    threading.Thread(target=_keep_house, args=[worker_name], daemon=True).start()
+
+
+def sign_off(worker_name: str) -> None:
+    Heartbeat.objects.filter(name=worker_name).delete()
+
+
+def sweep(worker_name: str, *, is_first: bool = False) -> None:
+    now = timezone.now()
+    Heartbeat(worker_name, now).save()
+    if is_first:
+        Heartbeat.objects.filter(seen_at__lt=now - WORKER_SILENCE).delete()
+    campaigns.close_all_overdue()
+    jobs.requeue_abandoned()
+    jobs.resend(everything=is_first)
+    importing.clear_abandoned()
+
+
+def _keep_house(worker_name: str) -> None:
+    is_first = True
+    while True:
+        try:
+            sweep(worker_name, is_first=is_first)
+            is_first = False
+        except Exception as error:  # The database may be restarting. This thread must outlive it.
+            logger.warning("Housekeeping failed and will try again: %s", error)
+        finally:
+            # A connection left open would be inherited by the worker's child processes.
+            connection.close()
+        time.sleep(PERIOD_SECONDS)

@@ -1,0 +1,132 @@
+"""An owner's decisions about the data: exclusions, spot checks and collecting more."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django.db.models import Count, F, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Greatest
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+
+from annotation.errors import Conflict, InputError
+from annotation.models import Campaign, Exclusion, Item, Question, Vote, Worker
+from annotation.queries.reviewing import labels, methods, results, votes
+from annotation.services.locking import locked
+from annotation.services.reviewing import runs
+from annotation.services.setup import campaigns
+
+_IDS_AT_ONCE = 900
+
+
+def exclude(
+    campaign: Campaign, worker_ids: Collection[int], reason: str, by: Any
+) -> list[Exclusion]:
+    """Leave workers out of runs. Their votes stay, and so does their pay."""
+    reason = reason.strip()
+    if not 0 < len(reason) <= 500 or "\0" in reason:
+        raise InputError("Give a reason for the exclusion, in at most 500 characters of text.")
+    with locked(campaign):
+        runs.check_workers(campaign, worker_ids)
+        added = Exclusion.objects.bulk_create(
+            Exclusion(worker_id=pk, reason=reason, made_by=by.get_username())
+            for pk in sorted(set(worker_ids) - set(votes.excluded_workers(campaign)))
+        )
+        if added:
+            runs.refresh_if_closed(campaign)
+    return added
+
+
+def exclude_for_failed_checks(campaign: Campaign, worker: Worker, failures: int) -> None:
+    """Apply a locked campaign's rule: leave the worker out, and offer their items again."""
+    reason = f"Failed {failures} attention check{pluralize(failures)}, which ends the task."
+    Exclusion.objects.get_or_create(
+        worker=worker, undone_at=None, defaults={"reason": reason, "made_by": Exclusion.BY_RULE}
+    )
+    if not campaign.is_studio:
+        _ask_for_replacements(votes.unreplaced_exclusions(campaign).filter(worker=worker))
+
+
+def undo_exclusion(exclusion: Exclusion, by: Any) -> None:
+    with locked(exclusion.worker.campaign) as campaign:
+        standing = Exclusion.objects.filter(pk=exclusion.pk, undone_at=None)
+        if standing.update(undone_at=timezone.now(), undone_by=by.get_username()):
+            runs.refresh_if_closed(campaign)
+    exclusion.refresh_from_db()
+
+
+def set_gold(question: Question, item: Item, label: str | None) -> None:
+    """Record a spot check, or clear it with None. The result is refreshed."""
+    with runs.locked_question(question):
+        question.gold.filter(item=item).delete()
+        if label is not None:
+            question.gold.create(item=item, label=question.code_of(label))
+        if results.adopted_runs(question):
+            for method in dict.fromkeys([question.result_method, methods.PICKING_CHECKS]):
+                runs.refresh_method(question, method)
+
+
+def replace_excluded_votes(campaign: Campaign) -> int:
+    """Reopen to collect one new vote for each excluded one. Return how many are asked for."""
+    with locked(campaign):
+        _refuse_studio(campaign)
+        if not (count := _ask_for_replacements(votes.unreplaced_exclusions(campaign))):
+            raise Conflict("There are no excluded votes left to replace.")
+        _reopen(campaign)
+    return count
+
+
+def collect_more_on_uncertain(question: Question, extra_votes: int) -> int:
+    """Reopen for tied and uncertain items alone. Return how many items those are."""
+    if not 1 <= extra_votes <= 1000:
+        raise InputError("Ask for between 1 and 1,000 more votes on each item.")
+    run, campaign = results.labels_run(question), question.campaign
+    table = labels.run_labels(run)
+    ids = table.index[labels.is_uncertain(table)].tolist()
+    if not ids:
+        raise Conflict("No item is tied or uncertain.")
+    with runs.locked_question(question):
+        _refuse_studio(campaign)
+        if campaign.state != Campaign.State.CLOSED:
+            raise Conflict("Close the campaign first, so that the labels rest on all its votes.")
+        if results.stale_because(question, run):
+            raise Conflict("The labels are out of date. Try again when they have been refreshed.")
+        # Items that never reached their target would be handed out too. Those with no vote at
+        # all are as uncertain as can be, and keep theirs.
+        short = campaign.items.filter(claimed__lt=F("target"), claimed__gt=0)
+        short.update(target=Greatest(F("vote_count"), 1))
+        for start in range(0, len(ids), _IDS_AT_ONCE):
+            _raise_targets(
+                Item.objects.filter(pk__in=ids[start : start + _IDS_AT_ONCE]), extra_votes
+            )
+        _reopen(campaign)
+    return len(ids)
+
+
+def _ask_for_replacements(exclusions: QuerySet[Exclusion]) -> int:
+    lost = Vote.objects.filter(worker__in=exclusions.values("worker"), label__isnull=False)
+    # One new assignment answers all the questions that an excluded one did.
+    if count := lost.values("item", "worker").distinct().count():
+        on_item = lost.filter(item=OuterRef("pk")).values("item")
+        per_item = on_item.annotate(lost=Count("worker", distinct=True))
+        _raise_targets(
+            Item.objects.filter(pk__in=lost.values("item")), Subquery(per_item.values("lost"))
+        )
+        exclusions.update(is_replaced=True)
+    return count
+
+
+def _reopen(campaign: Campaign) -> None:
+    # An excluded worker who came back would fill the new places with votes that do not count.
+    excluded = votes.standing_exclusions(campaign).values("worker")
+    campaign.workers.filter(pk__in=excluded).update(has_stopped=True)
+    campaigns.open(campaign)
+
+
+def _raise_targets(items: Any, more: Any) -> None:
+    # Imported votes may have taken an item past its target.
+    items.update(target=Greatest(F("target"), F("vote_count")) + more)
+
+
+def _refuse_studio(campaign: Campaign) -> None:
+    if campaign.is_studio:
+        raise Conflict("In a studio, workers choose what to vote on. Open it again for more votes.")

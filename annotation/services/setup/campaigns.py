@@ -1,0 +1,168 @@
+"""Creating a campaign, changing its settings, and moving it between states."""
+
+from copy import copy, deepcopy
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db.models import F, Value
+from django.db.models.functions import Greatest
+from django.utils import timezone
+
+from annotation.errors import Conflict, InputError
+from annotation.models import Campaign, Check, Question, Run
+from annotation.services.collecting import leases
+from annotation.services.locking import locked, writing
+from annotation.services.reviewing import runs
+from annotation.services.setup import questions, validation
+from annotation.services.setup.presets import PRESETS, instruction_check
+
+
+def create(slug: str, *, template: str | None = None, **settings: Any) -> Campaign:
+    """Create a draft. `settings` are as for `update`, and override the template's."""
+    if template and template not in PRESETS:
+        raise InputError(f"There is no template {template!r}. Use {', '.join(PRESETS)}.")
+    campaign = Campaign(slug=slug, title=slug)
+    campaign.asked = []
+    with writing():
+        if template:
+            _apply(campaign, deepcopy(PRESETS[template]))
+        revisions = _apply(campaign, settings)
+        campaign.title = campaign.title or slug
+        validation.validate(campaign)
+        campaign.save()
+        questions.save(campaign, revisions)
+    return campaign
+
+
+def update(campaign: Campaign, **changes: Any) -> Campaign:
+    """Change fields of `Campaign`, its `questions`, or its first question by `SHORTHANDS`.
+
+    Raises ValidationError, by field, and then changes nothing, not even the given instance.
+    """
+    with locked(campaign):
+        stored, revised = campaign.asked, copy(campaign)
+        revisions = _apply(revised, changes)
+        validation.validate(revised)
+        if campaign.is_studio != revised.is_studio and any(map(questions.is_in_use, stored)):
+            raise ValidationError({"studio_prompt": questions.IN_USE})
+        shift = revised.votes_per_item - campaign.votes_per_item
+        revised.save()
+        questions.save(revised, revisions)
+        campaign.refresh_from_db()
+        if shift:
+            # Shifted, not set, so that items which were asked for extra votes keep them.
+            # Items with no target yet get theirs from the import that is adding them.
+            settled = campaign.items.filter(target__gt=0)
+            settled.update(target=Greatest(F("target") + shift, Value(1)))
+            close_if_full(campaign)
+        if questions.results_differ(revisions):
+            runs.refresh_if_closed(campaign)
+    return campaign
+
+
+def open(campaign: Campaign) -> None:
+    """Let workers in. A deadline that has passed is dropped, or it would close again at once."""
+    with locked(campaign):
+        if not campaign.item_count and not campaign.is_studio:
+            raise Conflict("The campaign has no items yet. Add some before opening it.")
+        comparing = [question for question in campaign.asked if question.compares_pair]
+        if comparing and (problem := questions.lack_of_pairs(campaign)):
+            raise Conflict(f"“{comparing[0].wording}” compares two sides. {problem}")
+        _enter(campaign, Campaign.State.OPEN)
+
+
+def pause(campaign: Campaign) -> None:
+    """Hand out no more items. Answers to items already on screen are still taken."""
+    with locked(campaign):
+        if campaign.state == Campaign.State.DRAFT:
+            raise Conflict("A draft has not been opened, so there is nothing to pause.")
+        _enter(campaign, Campaign.State.PAUSED)
+
+
+def close(campaign: Campaign) -> list[Run]:
+    """Freeze the votes and queue the runs. Closing again refreshes the results."""
+    with locked(campaign):
+        if campaign.state != Campaign.State.CLOSED:
+            campaign.state, campaign.closed_at = Campaign.State.CLOSED, timezone.now()
+            campaign.save(update_fields=["state", "closed_at"])
+            leases.release_all(campaign)
+        return runs.refresh_if_closed(campaign)
+
+
+def close_if_full(campaign: Campaign) -> None:
+    """Close a locked campaign if every item has its votes. A studio's pool is never full."""
+    if (
+        campaign.state == Campaign.State.OPEN
+        and not campaign.is_studio
+        and leases.is_full(campaign)
+    ):
+        close(campaign)
+
+
+def close_if_overdue(campaign: Campaign) -> None:
+    if _is_overdue(campaign):
+        with locked(campaign):
+            if _is_overdue(campaign):
+                close(campaign)
+
+
+def close_all_overdue() -> None:
+    collecting = [Campaign.State.OPEN, Campaign.State.PAUSED]
+    for campaign in Campaign.objects.filter(state__in=collecting, deadline__lte=timezone.now()):
+        close_if_overdue(campaign)
+
+
+def _is_overdue(campaign: Campaign) -> bool:
+    is_collecting = campaign.state in (Campaign.State.OPEN, Campaign.State.PAUSED)
+    return is_collecting and _deadline_has_passed(campaign)
+
+
+def _deadline_has_passed(campaign: Campaign) -> bool:
+    return campaign.deadline is not None and campaign.deadline <= timezone.now()
+
+
+def _enter(campaign: Campaign, state: Campaign.State) -> None:
+    if _deadline_has_passed(campaign):
+        campaign.deadline = None
+    campaign.state, campaign.closed_at = state, None
+    campaign.save(update_fields=["state", "closed_at", "deadline"])
+
+
+def _apply(campaign: Campaign, settings: dict[str, Any]) -> list[questions.Revision]:
+    """Set the fields and questions of an instance. Checks follow what is renamed or moved."""
+    for name in settings.keys() - {"questions", *questions.SHORTHANDS}:
+        setattr(campaign, Campaign._meta.get_field(name).name, settings[name])
+    stored = campaign.asked
+    revisions = questions.revise(campaign, stored, settings)
+    campaign.asked = [after for _, after in revisions]
+    for step in {"practice", "attention_checks"} - set(settings):
+        checks = [_refitted(check, stored[0], revisions) for check in getattr(campaign, step)]
+        setattr(campaign, step, [_with_shown_context(check, campaign) for check in checks])
+    return revisions
+
+
+def _refitted(check: Check, was_first: Question, revisions: list[questions.Revision]) -> Check:
+    """Return the check as it must read to grade the same answer as before."""
+    name, label, first = check.get("question", was_first.name), check["label"], revisions[0][1]
+    graded = None
+    for before, after in revisions:
+        if before and before.name == name:
+            graded, name, label = after, after.name, questions.label_after(before, after, label)
+    if check["text"] == instruction_check(check["label"])["text"]:
+        # A template's check names its own answer, so any label will do.
+        graded = graded or first
+        name, label = graded.name, label if label in graded.labels else graded.labels[0]
+        check = check | {"text": instruction_check(label)["text"]}
+    check = check | {"label": label, "question": name}
+    if name == first.name:
+        del check["question"]
+    return check
+
+
+def _with_shown_context(check: Check, campaign: Campaign) -> Check:
+    # The fields are not validated yet, so they may have any shape.
+    fields = campaign.context_fields if isinstance(campaign.context_fields, list) else []
+    shown = [field.get("name") for field in fields if isinstance(field, dict)]
+    if "context" not in check:
+        return check
+    return check | {"context": {n: text for n, text in check["context"].items() if n in shown}}

@@ -1,0 +1,167 @@
+"""Deleting a campaign, an item, or everything about one worker."""
+
+import re
+import time
+from functools import partial
+
+from django.db import connection, transaction
+from django.db.models import Q, QuerySet
+
+from annotation import media
+from annotation.conf import private_files
+from annotation.errors import Conflict, NotFound
+from annotation.models import (
+    AnswerCount,
+    Campaign,
+    Exclusion,
+    Gold,
+    Item,
+    Job,
+    SketchVersion,
+    Skip,
+    Vote,
+    Worker,
+)
+from annotation.queries.sql import execute
+from annotation.services import bulk, tallies
+from annotation.services.collecting import leases
+from annotation.services.locking import let_voters_in, locked
+from annotation.services.reviewing import runs
+from annotation.services.setup import campaigns
+
+ERASED = "[erased]"
+
+_NO_ITEM = {"item": None, "assignment": None, "lease_ends_at": None}
+_FLUSH_TRIES = 100
+
+
+def delete_campaign(campaign: Campaign) -> None:
+    """Delete in batches, so that a large campaign does not hold up voting in the others."""
+    folder = media.folder_of(campaign)
+    with locked(campaign):
+        campaign.state = Campaign.State.DRAFT
+        campaign.save(update_fields=["state"])
+        campaign.runs.all().delete()
+        campaign.imports.filter(state__in=Job.ACTIVE).update(state=Job.State.CANCELLED)
+        Worker.with_staged.filter(campaign=campaign).exclude(item=None).update(**_NO_ITEM)
+    for rows in (
+        Vote.with_staged.filter(campaign=campaign),
+        Skip.objects.filter(item__campaign=campaign),
+        Gold.objects.filter(question__campaign=campaign),
+        AnswerCount.objects.filter(question__campaign=campaign),
+        SketchVersion.objects.filter(item__campaign=campaign),
+        Exclusion.objects.filter(worker__campaign=campaign),
+        Item.with_staged.filter(campaign=campaign),
+        Worker.with_staged.filter(campaign=campaign),
+    ):
+        while _delete_some(campaign, rows):
+            let_voters_in()
+    with locked(campaign):
+        campaign.delete()
+    media.delete_folder(folder)
+    _flush_log()
+
+
+def erase_worker(worker: Worker) -> None:
+    """Erase a worker, their votes and sketch, and every result, since all rest on their votes."""
+    with locked(worker.campaign) as campaign:
+        _refuse_during_import(campaign)
+        if (current := campaign.workers.filter(pk=worker.pk).first()) is None:
+            raise NotFound("This worker has been erased already.")
+        leases.release(current)
+        seen = current.votes.values_list("item").union(current.skips.values_list("item"))
+        voted_on = [pk for (pk,) in seen]
+        if sketch := campaign.items.filter(author=current).first():
+            _delete_item(campaign, sketch)
+        campaign.invitations.filter(name=current.outside_id).delete()
+        current.delete()
+        tallies.recount(campaign, Item, voted_on)
+        campaign.runs.all().delete()
+        runs.refresh_if_closed(campaign)
+        _forget_uploads(campaign)
+        _strike_out(campaign, [name for name in (current.outside_id, current.pseudonym) if name])
+    _flush_log()
+
+
+def delete_item(item: Item) -> None:
+    """Delete an item that nobody has voted on."""
+    with locked(item.campaign) as campaign:
+        if not item.author_id:
+            _refuse_during_import(campaign)
+        if not campaign.items.filter(pk=item.pk).exists():
+            raise NotFound("This item has been deleted already.")
+        if item.votes.exists():
+            raise Conflict("This item has votes, so it stays.")
+        _delete_item(campaign, item)
+        for name in {item.image, item.image_a, item.image_b} - {""}:
+            if not campaign.items.filter(
+                Q(image=name) | Q(image_a=name) | Q(image_b=name)
+            ).exists():
+                transaction.on_commit(partial(private_files().delete, name))
+        if campaign.item_count:
+            campaigns.close_if_full(campaign)
+
+
+def _refuse_during_import(campaign: Campaign) -> None:
+    """An import works from the rows as it first saw them, and could bring one back."""
+    if campaign.imports.filter(Q(has_turn=True) | Q(state__in=Job.ACTIVE)).exists():
+        raise Conflict("An import is under way. Try again when it has ended.")
+    if campaign.imports.filter(is_published=True, state=Job.State.FAILED).exists():
+        raise Conflict("An import stopped half way. Finish it first, on the Data page.")
+
+
+def _delete_item(campaign: Campaign, item: Item) -> None:
+    voters = [
+        pk for (pk,) in item.votes.values_list("worker").union(item.skips.values_list("worker"))
+    ]
+    Worker.objects.filter(item=item).update(**_NO_ITEM)
+    item.delete()
+    tallies.recount(campaign, Worker, voters)
+    tallies.add(campaign, item_count=-1)
+    if item.slant is not None:
+        tallies.recount_slants(campaign)
+
+
+def _forget_uploads(campaign: Campaign) -> None:
+    """Delete the files that are still kept, since any of them may name a worker."""
+    unimported = campaign.imports.filter(is_published=False)
+    for name in unimported.values_list("upload", flat=True):
+        media.delete_upload(name)
+    unimported.delete()
+    campaign.imports.update(options={})
+
+
+def _strike_out(campaign: Campaign, names: list[str]) -> None:
+    """Take a worker's names out of what was written about files and about other workers."""
+    any_name = "|".join(map(re.escape, names))
+    mention = re.compile(rf"(?<![^\W_])(?:{any_name})(?![^\W_])", re.IGNORECASE)
+    for job in campaign.imports.all():
+        job.file_name = mention.sub(ERASED, job.file_name)[:255]
+        job.summary["notes"] = [mention.sub(ERASED, note) for note in job.summary["notes"]]
+        job.save(update_fields=["file_name", "summary"])
+    for exclusion in Exclusion.objects.filter(worker__campaign=campaign):
+        if mention.search(exclusion.reason):
+            exclusion.reason = mention.sub(ERASED, exclusion.reason)[:500]
+            exclusion.save(update_fields=["reason"])
+
+
+def _delete_some(campaign: Campaign, rows: QuerySet) -> int:
+    with locked(campaign):
+        return bulk.delete_some(rows)
+
+
+def _flush_log() -> None:
+    """Empty SQLite's write-ahead log, where deleted rows linger."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return
+    # While it waits for a reader, such as an export, it holds up every vote. So it waits little.
+    [(patience,)] = execute("PRAGMA busy_timeout")
+    execute("PRAGMA busy_timeout = 50")
+    try:
+        for _ in range(_FLUSH_TRIES):
+            [(is_blocked, _, _)] = execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            if not is_blocked:
+                return
+            time.sleep(0.15)
+    finally:
+        execute(f"PRAGMA busy_timeout = {patience}")
