@@ -40,17 +40,16 @@ class DLA(Method):
     def estimate(self, votes: Votes) -> Estimate:
         rates, weights = rates_and_weights(votes.worker_counts)
         influence = self._influence(votes)
-        weights = influence * weights
-        # A vote adds its weight to its own label, and to each other label half of what is left of
-        # that weight after the worker's rate for it. The totals then rank as the paper's scores do.
-        pushes = weights[:, :, None] + influence[:, :, None] * (
-            np.eye(votes.n_labels) - rates[:, None, :]
-        )
-        scores = ByWorker(np.where(pushes > 1e-12, pushes / 2, 0))
+        # These are the paper's scores, raised alike for each vote so that none is negative. With
+        # two labels, or equal rates, a vote then adds its weight to its own label and no more.
+        pushes = np.eye(votes.n_labels) - rates[:, None, :]
+        pushes -= pushes.min(axis=2, keepdims=True)
+        pushes *= influence[:, :, None] * (1 - 1 / votes.n_labels)
+        scores = ByWorker(np.where(pushes > 1e-12, pushes, 0))
         return Estimate(
             probas=normalize(scores.totals(votes)),
             scores=scores,
-            vote_weights=weights,
+            vote_weights=influence * weights,
             summary=f"Each item took the label with the most weight. {self.weight_meaning}",
         )
 

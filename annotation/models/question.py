@@ -70,7 +70,8 @@ class Question(models.Model):
 
     @property
     def recommended_method(self) -> str:
-        return "auto" if self.has_right_answer or self.is_scale else "dla"
+        # DLA ignores an order, and would take a side that really is better for a habit.
+        return "auto" if self.has_right_answer or self.is_scale or self.compares_pair else "dla"
 
     @property
     def result_method(self) -> str:

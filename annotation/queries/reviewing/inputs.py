@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cached_property
 from typing import Any
 
-from django.db.models import BigIntegerField, Case, Count, F, Q, QuerySet, Sum, When
+from django.db.models import Count, F, Q, QuerySet, Sum
 
 import aggregation
 from annotation.models import Campaign, Exclusion, Import, Item, Question, Run, Worker
@@ -58,18 +58,20 @@ class Inputs:
         campaign = self.campaign
         ever_excluded = Exclusion.objects.filter(worker__campaign=campaign).values("worker")
 
-        def grouped(rows: QuerySet[Any], worker: str, total: Sum) -> Counter[int]:
-            named = When(Q(**{f"{worker}__in": ever_excluded}), then=worker)
-            group = Case(named, default=0, output_field=BigIntegerField())
-            return Counter(dict(rows.values_list(group).annotate(total=total)))
+        def grouped(rows: QuerySet[Any], total: Sum) -> Counter[int]:
+            # Two sums are quicker than one grouping of every row.
+            named = rows.filter(worker__in=ever_excluded).values_list("worker")
+            sums = Counter(dict(named.annotate(total=total)))
+            sums[0] = (rows.aggregate(total=total)["total"] or 0) - sums.total()
+            return sums
 
         if Import.What.VOTES in self._settling:
-            sums = grouped(votes.answers(self.question), "worker", checksum_of_votes())
+            sums = grouped(votes.answers(self.question), checksum_of_votes())
         else:
-            sums = grouped(self.question.answer_counts.all(), "worker", Sum("checksum"))
+            sums = grouped(self.question.answer_counts.all(), Sum("checksum"))
         if campaign.is_studio:
             hidden = votes.answers(self.question).filter(item__is_hidden=True)
-            sums.subtract(grouped(hidden, "worker", checksum_of_votes()))
+            sums.subtract(grouped(hidden, checksum_of_votes()))
         return sums
 
     @cached_property

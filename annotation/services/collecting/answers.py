@@ -55,6 +55,8 @@ def skip(visit: Visit, assignment: int) -> None:
         checks.skip(visit)
         _end_assignment(visit, may_undo=False)
         return
+    if worker.item_id is None:
+        raise Conflict(_NOT_YOURS)
     worker.skips.create(item_id=worker.item_id, assignment=assignment)
     leases.settle(worker, "skip_count")
     _end_assignment(visit, may_undo=False)
@@ -93,7 +95,7 @@ def _vote(visit: Visit, replies: Replies, seconds: float | None) -> None:
     check_complete(asked, replies)
     if visit.item_is_answered:
         raise Conflict("An imported vote of yours already covers this item.")
-    if not leases.keep(campaign, worker):
+    if worker.item_id is None or not leases.keep(campaign, worker):
         raise Conflict("Others completed this item while you were away.")
     now, swapped = timezone.now(), worker.sides_are_swapped
     # The page knows best how long the item was on screen, but it cannot be longer than this.

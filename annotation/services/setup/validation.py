@@ -50,7 +50,7 @@ def _not_in_a_studio(campaign: Campaign, value: Any) -> None:
 
 
 def _checks(campaign: Campaign, checks: Any) -> None:
-    optional = {"feedback": str, "question": str, "pair": list, "context": dict}
+    optional: dict[str, type] = {"feedback": str, "question": str, "pair": list, "context": dict}
     for number, check in enumerate(_entries(checks, {"label": str}, optional), 1):
         question = campaign.question_named(check.get("question"))
         question.code_of(check["label"])

@@ -83,3 +83,13 @@ def test_an_explanation_gives_each_vote_the_papers_weight():
     weights = aggregation.DLA().fit(votes).explain().weights
 
     assert weights.tolist() == pytest.approx([0.8, 0.2, 0.2, 0.2, 0.2])
+
+
+def test_with_many_labels_a_unanimous_item_keeps_nearly_all_its_weight():
+    rows = [(task, worker, task % 20) for task in range(100) for worker in "abc"]
+
+    probas = aggregation.DLA().fit_predict_proba(
+        pd.DataFrame(rows, columns=["task", "worker", "label"])
+    )
+
+    assert probas.max(axis=1).to_numpy() == pytest.approx(1)

@@ -224,3 +224,9 @@ def test_each_label_stands_in_each_place_and_after_each_other_equally_often(coun
     assert (len(places), len(set(places.values()))) == (count * count, 1)
     assert (len(neighbours), len(set(neighbours.values()))) == (count * (count - 1), 1)
     assert Question(labels=list(own), is_ordered=True).orders == (own, own[::-1])
+
+
+def test_a_preference_between_pairs_is_not_pulled_toward_an_even_split():
+    question = factories.draft(0, template="pairwise-preference").question_named()
+
+    assert (question.has_right_answer, question.recommended_method) == (False, "auto")
