@@ -109,7 +109,7 @@ def _question(question: Question) -> list[str]:
 
 def _presentation(question: Question) -> list[str]:
     campaign = question.campaign
-    if not campaign.join_count:
+    if not campaign.workers.filter(joined_at__isnull=False).exists():
         return ["The votes were imported, so this was not recorded."]
     context = ", ".join(_text(field["name"]) for field in campaign.context_fields)
     skips = campaign.items.aggregate(skips=Sum("skip_count", default=0))["skips"]

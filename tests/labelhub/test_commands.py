@@ -4,6 +4,7 @@ import io
 from string import ascii_lowercase
 
 import pandas as pd
+import psycopg
 import pytest
 
 QUESTION = ["--question", "Which?", "--labels", "Opinion,Factual"]
@@ -126,3 +127,15 @@ def test_a_bad_setting_is_explained(site, name, value, cause):
 def test_commands_that_start_together_migrate_once(site):
     together = [site.start("campaign", "list") for _ in range(3)]
     assert [process.wait() for process in together] == [0, 0, 0]
+
+
+def test_a_large_import_leaves_postgresql_its_statistics(distributed_site):
+    site, rows = distributed_site, (f"t{n // 5},w{n % 5},Yes\n" for n in range(10_000))
+    (site.folder / "votes.csv").write_text("task,worker,label\n" + "".join(rows))
+    site.run("campaign", "create", "large", "--question", "Which?", "--labels", "Yes,No")
+
+    site.run("campaign", "import-votes", "large", "votes.csv")
+
+    with psycopg.connect(site.environment["DATABASE_URL"]) as database:
+        analysed = "SELECT reltuples FROM pg_class WHERE relname = 'labelhub_vote'"
+        assert database.execute(analysed).fetchone() == (10_000,)

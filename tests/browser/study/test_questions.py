@@ -190,6 +190,8 @@ def test_images_behind_a_warning_are_not_loaded_until_they_are_asked_for(visit, 
 
     click(page, "View this item")
     item_at(page, "1 of 1")
+    for side in range(2):
+        expect(page.locator(".pair img").nth(side)).not_to_have_js_property("naturalWidth", 0)
     widths = page.locator(".pair img").evaluate_all("all => all.map(one => one.naturalWidth)")
     assert (sorted(widths), len(set(tops(page.locator(".pair img"))))) == ([300, 500], 1)
     assert_accessible(page)

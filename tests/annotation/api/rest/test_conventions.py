@@ -75,7 +75,7 @@ def test_queries_do_not_grow_with_the_rows(api):
 
     # One for the token, one for the campaign, perhaps one for its questions, and then the page.
     expected = dict.fromkeys(["exclusions", "imports", "pay", "collaborators", "invitations"], 3)
-    expected |= {"items": 6, "workers": 5, "votes": 5, "runs": 11, "labels": 11}
+    expected |= {"items": 6, "workers": 5, "votes": 5, "runs": 12, "labels": 12}
     expected |= {f"runs/{run}/workers": 7}
     assert {name: queries(f"campaigns/study/{name}/") for name in expected} == expected
     assert [queries("campaigns/"), queries("tokens/")] == [3, 2]

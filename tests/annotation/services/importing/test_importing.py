@@ -4,7 +4,6 @@ import zipfile
 
 import pytest
 from django.core.files.base import ContentFile
-from django.db import connection
 from PIL import Image
 
 from annotation.errors import InputError
@@ -233,15 +232,3 @@ def test_an_upload_cannot_leave_its_folder(name):
     job = importing.upload(campaign, "items", ContentFile(b"x", name))
     assert job.upload.split("/")[:3] == ["campaigns", campaign.key, "uploads"]
     assert len(job.upload.split("/")) == 5
-
-
-@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite plans without statistics")
-def test_a_large_import_leaves_the_planner_its_statistics(monkeypatch):
-    monkeypatch.setattr(bulk, "BATCH_ROWS", 20)
-    votes = [(f"t{task}", f"w{worker}", "Opinion") for task in range(23) for worker in range(3)]
-
-    import_votes(draft(0), votes)
-
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT reltuples FROM pg_class WHERE relname = 'labelhub_vote'")
-        assert cursor.fetchone() == (69,)

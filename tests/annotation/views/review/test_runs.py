@@ -148,7 +148,7 @@ def test_a_refresh_of_the_result_leads_to_the_new_result(pilot, owner_client):
         url(pilot, "download") + "?what=labels&run=": url(pilot, "export"),
     }
 
-    for (address, expected), label in zip(pages.items(), pilot.labels, strict=True):
+    for (address, expected), label in zip(pages.items(), asked(pilot).labels, strict=True):
         factories.import_rows(pilot, "gold", [{"task": "t0", "label": label}])
         led_to = review.press_refresh(
             owner_client, pilot, f"{address}{results.result(asked(pilot)).pk}"
