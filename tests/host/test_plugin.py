@@ -152,7 +152,7 @@ def test_the_hosts_users_can_be_workers(host, page):
     page.goto(campaign["worker_link"])
     sign_in(page, "worker")
     with page.expect_response("**/answer/"):
-        page.get_by_role("button", name="No").first.click()
+        page.get_by_role("button", name="No", exact=True).first.click()
     (vote,) = host.api("campaigns/members/votes/")["results"]
     assert (vote["outside_id"], vote["label"]) == ("worker@example.org", "No")
     assert "vote worker@example.org t0 No" in host.signals()
@@ -161,7 +161,7 @@ def test_the_hosts_users_can_be_workers(host, page):
 def test_an_open_link_needs_no_account_though_the_hosts_pages_do(host, page):
     page.goto(host.open_campaign("public", 1)["worker_link"])
     with page.expect_response("**/answer/"):
-        page.get_by_role("button", name="Yes").first.click()
+        page.get_by_role("button", name="Yes", exact=True).first.click()
     assert host.api("campaigns/public/progress/")["votes"] == 1
 
 
