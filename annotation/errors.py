@@ -10,7 +10,7 @@ class Conflict(InputError):
 
 
 class NotAdmitted(InputError):
-    """A worker's token or way in is not good for this campaign."""
+    """A worker's token or entry link is not good for this campaign."""
 
 
 class NotFound(InputError):

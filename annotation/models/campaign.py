@@ -124,7 +124,7 @@ class Campaign(models.Model):
     )
     finish_message = models.TextField(blank=True)
 
-    # The way in.
+    # Recruitment.
     platform = models.CharField(max_length=20, default="link")
     platform_options = models.JSONField(default=dict, blank=True)
     frame_origins = models.JSONField(default=list, blank=True)

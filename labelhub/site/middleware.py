@@ -1,5 +1,6 @@
 from collections.abc import Callable
 
+from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.template.response import SimpleTemplateResponse
 from django.urls import resolve
@@ -17,6 +18,8 @@ def shortcut_for_votes(get_response: Handler) -> Handler:
         path = request.path_info
         if not (path.startswith("/api/v1/work/") and path.endswith("/answer/")):
             return get_response(request)
+        # A vote on a dead connection is refused and sent again, so it needs no round trip to check.
+        connection.health_check_done = True
         view, arguments, options = resolve(path)
         response = view(request, *arguments, **options)
         if isinstance(response, SimpleTemplateResponse):

@@ -98,7 +98,9 @@ def _survey(campaign: Campaign, survey: Any) -> None:
 
 def _platform(campaign: Campaign, name: str) -> None:
     if name not in PLATFORMS:
-        raise InputError(f"There is no way in called {name!r}. Use {', '.join(PLATFORMS)}.")
+        raise InputError(
+            f"There is no recruitment platform called {name!r}. Use {', '.join(PLATFORMS)}."
+        )
 
 
 def _platform_options(campaign: Campaign, options: Any) -> None:
