@@ -19,7 +19,7 @@ def shortcut_for_votes(get_response: Handler) -> Handler:
         if not (path.startswith("/api/v1/work/") and path.endswith("/answer/")):
             return get_response(request)
         # A vote on a dead connection is refused and sent again, so it needs no round trip to check.
-        connection.health_check_done = True
+        connection.health_check_done = True  # type: ignore[attr-defined]
         view, arguments, options = resolve(path)
         response = view(request, *arguments, **options)
         if isinstance(response, SimpleTemplateResponse):
