@@ -19,7 +19,7 @@ from annotation.exports.votes import left_out, vote_rows
 from annotation.exports.workers import describing_run, worker_rows
 from annotation.models import Campaign, Question, Run, SketchVersion
 from annotation.queries import sql
-from annotation.queries.reviewing import results
+from annotation.queries.reviewing import results, votes
 
 _IMAGES_AT_ONCE = 32
 _IMAGE = pa.struct({"bytes": pa.binary(), "path": pa.string()})
@@ -56,7 +56,7 @@ def _fill(archive: ZipFile, question: Question, run: Run, identify: bool) -> Non
     if run.excluded_workers or campaign.items.filter(is_hidden=True).exists():
         _add_table(archive, "left_out.csv", vote_rows(question, identify=identify, only=uncounted))
     if run.summary["gold"]:
-        given = question.gold.filter(is_held_out=False, item__is_hidden=False).order_by("item")
+        given = votes.gold(question).filter(is_held_out=False).order_by("item")
         gold = sql.frame(given, ["item__task", "label"]).rename(columns={"item__task": "task"})
         gold["label"] = columns.named(question.labels, gold["label"])
         _add_table(archive, "gold.csv", [gold])

@@ -7,12 +7,12 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import Count, F, Sum
+from django.db.models import Count, F, QuerySet, Sum
 
 import aggregation
 from annotation.exports.labels import IMAGE_FOLDER
 from annotation.exports.votes import left_out
-from annotation.models import Campaign, Question, Run, Worker
+from annotation.models import Campaign, Question, Run, Vote, Worker
 from annotation.queries.reviewing import results, votes
 from annotation.queries.reviewing.position_bias import position_bias
 
@@ -126,8 +126,7 @@ def _presentation(question: Question) -> list[str]:
 
 
 def _position_bias(question: Question) -> str:
-    counted = votes.answers(question).filter(~left_out(question.campaign))
-    if (bias := position_bias(question, among=counted)) is None:
+    if (bias := position_bias(question, among=_counted(question))) is None:
         return ""
     return (
         f"The side shown first won {bias.share:.0%} of the {bias.votes:,} votes that preferred a "
@@ -135,11 +134,14 @@ def _position_bias(question: Question) -> str:
     )
 
 
+def _counted(question: Question) -> QuerySet[Vote]:
+    return votes.answers(question).filter(~left_out(question.campaign))
+
+
 def _wordings(question: Question) -> list[str]:
     if not question.earlier_wordings:
         return []
-    campaign = question.campaign
-    counted = campaign.votes.filter(~left_out(campaign), question=question).values_list("wording")
+    counted = _counted(question).values_list("wording")
     paragraphs = [
         "**The wording of the question was changed.** `votes.csv` gives each answer's `wording`."
     ]

@@ -9,7 +9,7 @@ from django.db.models.functions import Cast
 
 from annotation.exports import columns
 from annotation.models import Campaign, Question, Vote
-from annotation.queries.reviewing.votes import standing_exclusions
+from annotation.queries.reviewing.votes import answers, standing_exclusions
 
 _CHUNK_ROWS = 25_000
 
@@ -24,14 +24,14 @@ def vote_rows(
 ) -> Iterator[pd.DataFrame]:
     """Yield the votes, oldest first. One statement reads everything, so it is one snapshot."""
     campaign, labels = question.campaign, question.labels
-    answers = campaign.votes.filter(question=question)
+    stored = answers(question)
     votes: QuerySet[Vote] = (
-        answers.filter(only or Q())
+        stored.filter(only or Q())
         # As text, since pandas parses a column of times far quicker than the driver does each.
         .annotate(excluded=_is_excluded(campaign), time=Cast("created_at", TextField()))
         .order_by(F("created_at").asc(nulls_first=True), "pk")
     )
-    has_reasons = question.reason != Question.Reason.NONE or answers.exclude(reason="").exists()
+    has_reasons = question.reason != Question.Reason.NONE or stored.exclude(reason="").exists()
     has_pairs = campaign.items.exclude(text_a="", image_a="").exists()
     orders = [[labels[code] for code in order] for order in question.orders]
     fields = ["item__task", "worker__pseudonym", "label", "time", "seconds"]

@@ -67,13 +67,12 @@ def export(
 def _bring_up_to_date(question: "Question", what: str, method: str | None) -> "Run | None":
     """Compute what is stale, or missing from a closed campaign. Return the run to export."""
     from annotation.models import Run
-    from annotation.queries.reviewing import results
+    from annotation.queries.reviewing import results, votes
     from annotation.services.reviewing import runs
     from labelhub.cli import reports
 
     campaign = question.campaign
-    has_votes = campaign.votes.filter(question=question).exists()
-    has_ended = campaign.state == campaign.State.CLOSED and has_votes
+    has_ended = campaign.state == campaign.State.CLOSED and votes.answers(question).exists()
 
     def current(run: Run | None, start: Callable[[], Run]) -> Run | None:
         if results.stale_because(question, run) if run else has_ended:
