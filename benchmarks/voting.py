@@ -24,6 +24,8 @@ from tests.support.servers import Site, free_port, is_listening, wait_until
 
 WORKERS = 8
 ROUNDS, SECONDS = 7, 3
+# What a page or a module makes a browser fetch.
+LOADED = r'(?:<link [^>]*href=|<script [^>]*src=|from |=> import\()"([./][^"]+)"'
 
 
 class Voter:
@@ -144,10 +146,10 @@ def fill(site: Site) -> str:
 
 
 def files_of(client: Client, page: str) -> list[str]:
-    """The page, and the styles and scripts that it loads, directly or not."""
+    """The page, and the styles, scripts and icon that it loads, directly or not."""
     paths = [page]
     for path in paths:
-        names = re.findall(r'(?:href=|src=|from )"([./][^"]+)"', client.fetch(path).decode())
+        names = re.findall(LOADED, client.fetch(path).decode())
         paths += {urljoin(path, name) for name in names}.difference(paths)
     return paths
 
@@ -161,7 +163,7 @@ def rush(site: Site, key: str, people: int = 500, window: float = 10) -> str:
         time.sleep(max(0, start + window * number / people - time.perf_counter()))
         arrived = time.perf_counter()
         # A browser spreads these over six connections, and leaves them open.
-        browser = [Client(site.port) for _ in range(6)]
+        browser = [Client(site.port, **{"Accept-Encoding": "gzip"}) for _ in range(6)]
         for path, connection in zip(files, itertools.cycle(browser)):
             connection.fetch(path)
         voter = Voter(site, key)

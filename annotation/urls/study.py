@@ -2,13 +2,14 @@ from django.urls import path
 
 from annotation.api import studio
 from annotation.urls.work import BASE
-from annotation.views import work
+from annotation.views import work, work_assets
 from annotation.views.study import gallery, journey, pay, recruit
 
 CAMPAIGN = "campaigns/<slug:slug>/"
 
 urlpatterns = [
     path("w/<slug:key>/", work.work, name="work"),
+    path("w/assets/<slug:digest>.<slug:kind>", work_assets.serve, name="work-asset"),
     path(BASE + "sketch/", studio.Sketch.as_view(), name="work-sketch"),
     path(BASE + "pool/", studio.Pool.as_view(), name="work-pool"),
     path(BASE + "peek/", studio.Peek.as_view(), name="work-peek"),

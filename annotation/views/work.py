@@ -1,14 +1,18 @@
 """The worker's page, and the owner's preview of it."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
-from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.templatetags.static import static
+from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils.html import json_script
+from django.utils.safestring import mark_safe
+from django.utils.translation import get_language
 from django.views.decorators.cache import never_cache
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
@@ -20,7 +24,11 @@ from annotation.queries.collecting import preview as previews
 from annotation.queries.setup.access import Role, campaign_with_key
 from annotation.services.collecting.replies import LONGEST_REASON
 from annotation.services.collecting.steps import LONGEST_SURVEY_ANSWER
+from annotation.views import work_assets
 from annotation.views.base import CampaignRequest, campaign_page
+
+# Owners' texts are escaped, so none of them can hold this.
+_CONFIG_SLOT = mark_safe("<!-- config -->")
 
 
 @require_safe
@@ -30,7 +38,8 @@ def work(request: HttpRequest, key: str) -> HttpResponse:
     """Stores nothing: the page's script joins, so a link scanner is never taken for a worker."""
     campaign = campaign_with_key(key)
     if campaign is None:
-        return _guard(render(request, "annotation/work/missing.html", status=404), [])
+        context = {"assets": work_assets.addresses()}
+        return _guard(render(request, "annotation/work/missing.html", context, status=404), [])
     platform = PLATFORMS[campaign.platform]
     arrival = Arrival(
         params=request.GET.dict(), user=request.user if platform.needs_account else None
@@ -39,7 +48,6 @@ def work(request: HttpRequest, key: str) -> HttpResponse:
     if platform.needs_account and not claimed_id:
         return redirect_to_login(request.get_full_path())
     return _page(
-        request,
         campaign,
         campaign.frame_origins,
         api=reverse("annotation:work-join", args=[key]).removesuffix("join/"),
@@ -51,12 +59,10 @@ def work(request: HttpRequest, key: str) -> HttpResponse:
 
 @campaign_page(get=Role.EDITOR)
 def preview(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    return _page(request, campaign, [], preview=previews.script(campaign))
+    return _page(campaign, [], preview=previews.script(campaign))
 
 
-def _page(
-    request: HttpRequest, campaign: Campaign, frame_origins: Sequence[str], **config: Any
-) -> HttpResponse:
+def _page(campaign: Campaign, frame_origins: Sequence[str], **config: Any) -> HttpResponse:
     platform = PLATFORMS[campaign.platform]
     config |= {
         "consent": campaign.consent,
@@ -66,17 +72,35 @@ def _page(
         "longestReason": LONGEST_REASON,
         "sketch": {"size": CANVAS, "mostStrokes": MAX_STROKES, "mostPoints": MAX_POINTS},
     }
-    context = {"campaign": campaign, "platform": platform, "config": config}
-    return _guard(render(request, "annotation/work/page.html", context), frame_origins)
+    if settings.DEBUG:
+        _shell.cache_clear()
+    shell = _shell(
+        get_language(),
+        tuple(work_assets.addresses().items()),
+        campaign.platform,
+        preview_of=campaign.slug if "preview" in config else "",
+        wording=campaign.asked[0].wording,
+        consent=campaign.consent,
+        instructions=campaign.instructions,
+        studio_prompt=campaign.studio_prompt,
+        finish_message=campaign.finish_message,
+    )
+    html = shell.replace(_CONFIG_SLOT, json_script(config, "config"))
+    return _guard(HttpResponse(html), frame_origins)
+
+
+@lru_cache(maxsize=32)
+def _shell(language: str, assets: tuple[tuple[str, str], ...], platform: str, **texts: str) -> str:
+    """All but the config is the same for everyone, and rendering it is most of a page's cost."""
+    context = {"assets": dict(assets), "platform": PLATFORMS[platform], "config_slot": _CONFIG_SLOT}
+    return render_to_string("annotation/work/page.html", context | texts)
 
 
 def _guard(response: HttpResponse, frame_origins: Sequence[str]) -> HttpResponse:
     """Set the page's own policy, which a host project's middleware then leaves alone."""
-    # A host may keep its static files on another origin.
-    static_origin = urlsplit(static("annotation/icon.svg")).netloc
     ancestors = " ".join(frame_origins) or "'none'"
     response["Content-Security-Policy"] = (
-        f"default-src 'self' {static_origin}; img-src 'self' blob: {static_origin}; "
+        "default-src 'self'; img-src 'self' blob: data:; "
         f"object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors {ancestors}"
     )
     # The address holds the campaign's key and the worker's id.

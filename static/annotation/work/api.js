@@ -1,7 +1,7 @@
 // The server, or its stand-in when the owner previews the study.
 
 import { config } from "./dom.js";
-import * as server from "./server.js";
+import { play } from "./preview.js";
+import { request } from "./server.js";
 
-export const { Refusal, download } = server;
-export const { call } = config.preview ? await import("./preview.js") : server;
+export const call = config.preview ? play : request;

@@ -1,8 +1,8 @@
 // One item: its warning, context and content, and the feedback on a practice answer.
 
 import { collect, offer, pause } from "./answers.js";
-import { download } from "./api.js";
 import { $, element, listening, message, pressed, reword, show } from "./dom.js";
+import { download } from "./server.js";
 import { newSketch } from "./sketch.js";
 
 const LONG_TEXT = 240;
@@ -10,9 +10,6 @@ const LONG_TEXT = 240;
 const MOST_PINNED_LABELS = 6;
 
 let asked = [];
-
-// A studio loads these only when it comes to a check.
-$("#item-styles").disabled = false;
 
 export async function ask({ assignment, item, questions }, signal) {
   asked = questions;

@@ -2,25 +2,23 @@
 // Only Undo listens while that is being sent, so no answer can land on the step that follows.
 
 import { keepReasons, settled } from "./answers.js";
-import { Refusal, call } from "./api.js";
+import { call } from "./api.js";
 import { $, config, listening, message, notify, onKey, pressed, show, sleep } from "./dom.js";
 import { finish } from "./finish.js";
+import { ask, showFeedback } from "./item.js";
 import { forget, memory, remember } from "./memory.js";
+import { Refusal } from "./server.js";
+import { enter, flush } from "./studio.js";
 import { survey } from "./survey.js";
 
 const POLL_MILLISECONDS = 3000;
-
-// Only a studio's workers download its code. They need that for items only if there are checks.
-const studio = $("#studio") && (await import("./studio.js"));
-const items = () => import("./item.js");
-if (!studio) await items();
 
 const SCREENS = {
   consent,
   wait,
   survey,
-  item: async (step, signal) => (await items()).ask(step, signal),
-  studio: studio?.enter,
+  item: ask,
+  studio: enter,
   done: (step, signal) => (step.survey ? survey : finish)(step, signal),
 };
 
@@ -77,12 +75,12 @@ async function introduce(step) {
 async function perform(action, body) {
   try {
     if (action === "answer") remember({ unsent: body });
-    if (action === "stop") await studio?.flush();
+    if (action === "stop") await flush();
     const [reply] = await Promise.all([call(action, body), settled()]);
     if (action === "answer") remember({ unsent: null, answered: body.assignment, sent: memory.draft, draft: null });
     if (action === "undo") keepReasons(body.assignment, reply.next.assignment);
     if (action === "stop" || action === "undo") remember({ stopped: action === "stop" });
-    if (reply.feedback) await (await items()).showFeedback(reply.feedback);
+    if (reply.feedback) await showFeedback(reply.feedback);
     return reply.next;
   } catch (error) {
     if (action === "next" || !isPassing(error)) throw error;

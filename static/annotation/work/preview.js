@@ -2,7 +2,7 @@
 
 import { config } from "./dom.js";
 
-const { steps, sketches, exits, failuresToExit } = config.preview;
+const { steps, sketches, exits, failuresToExit } = config.preview ?? {};
 
 let position = 0;
 let outcome = "done";
@@ -81,4 +81,4 @@ const ACTIONS = {
   },
 };
 
-export const call = async (action, body) => ACTIONS[action](body);
+export const play = async (action, body) => ACTIONS[action](body);

@@ -17,7 +17,7 @@ export class Refusal extends Error {
   }
 }
 
-export function call(action, body) {
+export function request(action, body) {
   const sending = body && { method: "POST", body: JSON.stringify(body) };
   const excuse = (body && EXCUSES[action]) ?? "retrying";
   return persist(`${config.api}${action}/`, sending, (response) => response.json(), excuse);
@@ -30,8 +30,8 @@ export function download(url) {
 // What each request that is in trouble has to say.
 const troubles = new Map();
 
-function report(request, excuse) {
-  excuse ? troubles.set(request, excuse) : troubles.delete(request);
+function report(caller, excuse) {
+  excuse ? troubles.set(caller, excuse) : troubles.delete(caller);
   const excuses = [...troubles.values()];
   const worst = excuses.find((name) => name !== "retrying") ?? excuses[0];
   const text = worst ? message(worst) : "";
@@ -41,8 +41,8 @@ function report(request, excuse) {
 }
 
 async function persist(url, options, read, excuse, slowAfter = SLOW) {
-  const request = Symbol();
-  const slow = slowAfter < Infinity && setTimeout(report, slowAfter, request, excuse);
+  const caller = Symbol();
+  const slow = slowAfter < Infinity && setTimeout(report, slowAfter, caller, excuse);
   try {
     for (let tries = 1; ; tries++) {
       try {
@@ -51,7 +51,7 @@ async function persist(url, options, read, excuse, slowAfter = SLOW) {
       } catch (error) {
         if (error instanceof Refusal) throw error;
       }
-      report(request, excuse);
+      report(caller, excuse);
       const delay = Math.min(FIRST_DELAY * 2 ** (tries - 1), LONGEST_DELAY);
       await listening((signal) =>
         Promise.race([
@@ -63,7 +63,7 @@ async function persist(url, options, read, excuse, slowAfter = SLOW) {
     }
   } finally {
     clearTimeout(slow);
-    report(request);
+    report(caller);
   }
 }
 

@@ -1,10 +1,11 @@
 // The studio: the worker's sketch, saved as it grows, and peeks at other people's.
 
 import { collect, offer } from "./answers.js";
-import { Refusal, call } from "./api.js";
+import { call } from "./api.js";
 import { $, element, listening, message, notify, pressed, reword, show, sleep } from "./dom.js";
 import { draw } from "./drawing.js";
 import { memory, remember } from "./memory.js";
+import { Refusal } from "./server.js";
 import { paint } from "./sketch.js";
 
 const SAVE_MILLISECONDS = 600;

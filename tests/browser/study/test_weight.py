@@ -18,7 +18,7 @@ def bytes_of_each_reply(page, link):
     return [size["responseHeadersSize"] + size["responseBodySize"] for size in sizes]
 
 
-def test_the_first_load_is_under_60_kilobytes(site, browser):
+def test_the_first_load_is_four_requests_and_under_60_kilobytes(site, browser):
     (site.folder / "items.csv").write_text("task,text\nt0,Rain is sad.\n")
     site.serve()
     for template, items in TEMPLATES.items():
@@ -27,5 +27,7 @@ def test_the_first_load_is_under_60_kilobytes(site, browser):
         with browser.new_context() as context:
             replies = bytes_of_each_reply(context.new_page(), link)
         print(f"{template}: {sum(replies):,} bytes in {len(replies)} replies")
+        # A studio also asks for the sketch and the pool.
+        assert len(replies) == (4 if items else 6)
         assert min(replies) > 0
         assert sum(replies) < 60_000
