@@ -1,6 +1,7 @@
 """Votes as integer arrays and one sparse matrix, encoded once for every method."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -150,9 +151,9 @@ class Votes:
 
     def position_of(self, label: Hashable, role: str) -> int:
         """Return the code of a label that the user named as `role`."""
-        position = _positions(self.labels, pd.Index([label]))[0]
+        position = positions(self.labels, pd.Index([label]))[0]
         if position < 0:
-            raise _unknown_label(role, label, self.labels)
+            raise unknown_label(role, label, self.labels)
         return int(position)
 
 
@@ -163,23 +164,29 @@ def speakers(group: Ints) -> Ints:
 
 
 def encode(
-    frame: pd.DataFrame, *, labels: Sequence[Any] | None = None, gold: Gold | None = None
+    frame: pd.DataFrame,
+    *,
+    labels: Sequence[Any] | None = None,
+    gold: Gold | None = None,
+    more_tasks: Sequence[pd.Index] = (),
 ) -> Votes:
     """Encode a frame of task, worker, label. A missing or empty label is an abstention.
 
     Tasks and workers are sorted; so are the labels, unless `labels` gives their order. Gold
-    labels of tasks that are not in `frame` are left out.
+    labels of tasks that are in neither `frame` nor `more_tasks` are left out.
     """
-    _check_columns(frame)
+    check_columns(frame)
     task, tasks = _encode_ids(frame["task"])
+    for more in more_tasks:
+        task, tasks = _with_more(task, tasks, more)
     worker, workers = _encode_ids(frame["worker"])
     known = _gold_series(gold)
     label, seen = factorize(frame["label"])
     named = seen[seen != ""]
     classes = _classes(named, known) if labels is None else _given_classes(labels)
-    codes = _positions(classes, seen)
+    codes = positions(classes, seen)
     if len(unknown := seen[(codes < 0) & (seen != "")]):
-        raise _unknown_label("vote", unknown.tolist()[0], classes)
+        raise unknown_label("vote", unknown.tolist()[0], classes)
     if not seen.equals(classes):
         label = np.append(codes, -1).astype(np.int32)[label]
 
@@ -191,13 +198,14 @@ def encode(
     return Votes(tasks, workers, classes, task, worker, label, abstentions, gold_codes)
 
 
-def _check_columns(frame: pd.DataFrame) -> None:
+def check_columns(frame: pd.DataFrame, what: str = "votes") -> None:
     if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"Votes must be a pandas DataFrame, not a {type(frame).__name__}.")
+        kind = type(frame).__name__
+        raise InputError(f"{what.capitalize()} must be a pandas DataFrame, not a {kind}.")
     for name in COLUMNS:
         if list(frame.columns).count(name) != 1:
             found = ", ".join(map(str, frame.columns)) or "none"
-            raise InputError(f"The votes need one column named '{name}'. Their columns: {found}.")
+            raise InputError(f"The {what} need one column named '{name}'. Their columns: {found}.")
 
 
 def _encode_ids(column: pd.Series) -> tuple[Ints, pd.Index]:
@@ -207,11 +215,23 @@ def _encode_ids(column: pd.Series) -> tuple[Ints, pd.Index]:
     return codes, ids
 
 
+def _with_more(task: Ints, tasks: pd.Index, more: pd.Index) -> tuple[Ints, pd.Index]:
+    """Add the ids in `more` that `tasks` lacks, and move the codes in `task` to match."""
+    new = more[positions(tasks, more) < 0]
+    if new.empty:
+        return task, tasks
+    if tasks.dtype != new.dtype and not tasks.empty:
+        with suppress(TypeError, ValueError):
+            new = new.astype(tasks.dtype)
+    moved, every = factorize(pd.Series(new if tasks.empty else tasks.append(new), name="task"))
+    return moved[task], every
+
+
 def _classes(seen: pd.Index, gold: pd.Series) -> pd.Index:
     """The labels seen. Where the votes show fewer than two, gold may supply the other."""
     if len(seen) >= 2 or gold.empty:
         return seen
-    unseen = gold[_positions(seen, pd.Index(gold)) < 0]
+    unseen = gold[positions(seen, pd.Index(gold)) < 0]
     return factorize(pd.Series([*seen, *unseen], name="label"))[1]
 
 
@@ -235,10 +255,10 @@ def _encode_gold(known: pd.Series, tasks: pd.Index, classes: pd.Index) -> Ints:
     gold = np.full(len(tasks), -1, dtype=np.int32)
     if known.empty:
         return gold
-    codes = _positions(classes, pd.Index(known))
+    codes = positions(classes, pd.Index(known))
     if (codes < 0).any():
-        raise _unknown_label("gold label", known.iloc[codes.argmin()], classes)
-    rows = _positions(tasks, known.index)
+        raise unknown_label("gold label", known.iloc[codes.argmin()], classes)
+    rows = positions(tasks, known.index)
     rows, codes = rows[rows >= 0], codes[rows >= 0]
     gold[rows] = codes
     if len(clashes := rows[gold[rows] != codes]):
@@ -246,7 +266,7 @@ def _encode_gold(known: pd.Series, tasks: pd.Index, classes: pd.Index) -> Ints:
     return gold
 
 
-def _positions(index: pd.Index, values: pd.Index) -> Ints:
+def positions(index: pd.Index, values: pd.Index) -> Ints:
     """Find `values` in `index`, or -1. The text "7" from a file or a form finds the number 7."""
     found = index.get_indexer(values)
     if (found < 0).all() and (as_text := index.astype(str)).is_unique:
@@ -254,6 +274,6 @@ def _positions(index: pd.Index, values: pd.Index) -> Ints:
     return found
 
 
-def _unknown_label(role: str, label: Hashable, classes: pd.Index) -> InputError:
+def unknown_label(role: str, label: Hashable, classes: pd.Index) -> InputError:
     listed = ", ".join(map(str, classes))
     return InputError(f"The {role} '{label}' is not one of the labels ({listed}).")

@@ -41,7 +41,7 @@ def create(name: str, **options: Any) -> Method:
     """Return the method called `name`, ready to fit."""
     if name not in METHODS:
         raise InputError(f"There is no method '{name}'. Choose from: {', '.join(METHODS)}.")
-    allowed = [*METHODS[name].parameters(), "labels", "progress"]
+    allowed = [*METHODS[name].parameters(), *METHODS[name].other_options]
     if unknown := [option for option in options if option not in allowed]:
         raise InputError(f"{name} has no option '{unknown[0]}'. It takes: {', '.join(allowed)}.")
     return METHODS[name](**options)

@@ -40,6 +40,8 @@ class Estimate:
     evidence: float = -np.inf  # the log-probability of the votes, where the model gives one
     items: dict[str, Any] = field(default_factory=dict)  # columns of items_
     workers: dict[str, Any] = field(default_factory=dict)  # columns of workers_
+    # (tasks,) where something other than votes speaks for a label
+    hinted: NDArray[np.bool_] | bool = False
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ class Method(ABC):
     # Whether campaigns turn `merge_copies` on, though the method's own default leaves it off.
     is_run_with_copies_merged: ClassVar[bool] = False
     scores_are_logs: ClassVar[bool] = True
+    # Options of `create` that are for programs, and so are not among the `parameters`.
+    other_options: ClassVar[tuple[str, ...]] = ("labels", "progress")
 
     labels: Sequence[Any] | None = None
     progress: Progress | None = field(default=None, repr=False)
@@ -109,9 +113,16 @@ class Method(ABC):
 
         `data` and `true_labels` are crowd-kit's names for the two.
         """
+        frame, known = either(votes=votes, data=data), either(gold=gold, true_labels=true_labels)
+        return self._fit_encoded(self._encode(frame, known), self.estimate)
+
+    def _encode(
+        self, frame: pd.DataFrame, gold: Gold | None, more_tasks: Sequence[pd.Index] = ()
+    ) -> Votes:
         self._report(0)
-        frame, known = _either(votes=votes, data=data), _either(gold=gold, true_labels=true_labels)
-        encoded = encode(frame, labels=self._classes(frame), gold=known)
+        return encode(frame, labels=self._classes(frame), gold=gold, more_tasks=more_tasks)
+
+    def _fit_encoded(self, encoded: Votes, estimator: Callable[[Votes], Estimate]) -> Self:
         if not self.supports(encoded.n_labels):
             raise InputError(
                 f"{self.name} handles two labels, and these votes have {encoded.n_labels}: "
@@ -120,7 +131,7 @@ class Method(ABC):
         group = find_copies(encoded).group if self.merge_copies else np.full(encoded.n_workers, -1)
         voices = encoded.as_one_voice(group)
         has_choice = len(encoded) > 0 and encoded.n_labels > 1
-        estimate = self.estimate(voices) if has_choice else self._neutral(voices)
+        estimate = estimator(voices) if has_choice else self._neutral(voices)
         is_log = self.scores_are_logs and has_choice
         tied = self._level_ties(voices, estimate.probas) if has_choice else None
         self._fitted = _Fitted(encoded, voices, group, estimate.scores, is_log, tied)
@@ -172,14 +183,7 @@ class Method(ABC):
     def _publish(self, votes: Votes, estimate: Estimate) -> None:
         received = votes.task_counts.sum(axis=1)
         probas = estimate.probas
-        probas[received == 0] = 1 / max(votes.n_labels, 1)
-        best = winners(votes.with_gold(probas))
-        best[(received == 0) & (votes.gold < 0)] = -1
-        # Nullable types keep whole numbers and booleans as they are beside a tie.
-        classes = pd.Series(votes.labels)
-        if classes.dtype.kind in "biu" and (best < 0).any():
-            classes = classes.convert_dtypes()
-        chosen = classes.array.take(best, allow_fill=True)
+        chosen = choose_labels(votes, probas, (received > 0) | estimate.hinted)
         cast = {"votes": votes.worker_counts.sum(axis=1), "abstentions": votes.abstentions}
 
         self.labels_ = pd.Series(chosen, index=votes.tasks, name="agg_label")
@@ -227,7 +231,19 @@ class IterativeMethod(Method):
         return latest, False
 
 
-def _either(**named: Any) -> Any:
+def choose_labels(votes: Votes, probas: Floats, is_known: NDArray[np.bool_]) -> Any:
+    """Return each task's label. In place, `probas` become even where nothing `is_known`."""
+    probas[~is_known] = 1 / max(votes.n_labels, 1)
+    best = winners(votes.with_gold(probas))
+    best[~is_known & (votes.gold < 0)] = -1
+    # Nullable types keep whole numbers and booleans as they are beside a tie.
+    classes = pd.Series(votes.labels)
+    if classes.dtype.kind in "biu" and (best < 0).any():
+        classes = classes.convert_dtypes()
+    return classes.array.take(best, allow_fill=True)
+
+
+def either(**named: Any) -> Any:
     """Return the one argument that was given, under whichever of its two names."""
     given = [value for value in named.values() if value is not None]
     if len(given) > 1:

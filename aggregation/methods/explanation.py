@@ -15,6 +15,8 @@ PARTS = {
     "prior": "How common each label is overall",
     "item": "How unusual the item's slant or difficulty would have to be",
     "checks": "The correction learned from checked items",
+    "text": "What the votes on items with similar texts say",
+    "models": "The models' labels, as far as people's votes bear them out",
     "tie": "Keeping a tie that the votes cannot break",
 }
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,20 @@ import pandas as pd
 from aggregation.methods import parameters
 from aggregation.methods.auto.checks import correction
 from aggregation.methods.auto.graded import rating_columns
+from aggregation.methods.auto.hints import Given, Hints, Texts
 from aggregation.methods.auto.panel import LEARNS_FROM_GOLD, Panel, pool
 from aggregation.methods.auto.pooled import pooled_counts
 from aggregation.methods.auto.recipes import SCALE, recipe_for
-from aggregation.methods.base import Estimate, IterativeMethod
+from aggregation.methods.auto.trust import weigh
+from aggregation.methods.auto.value import vote_values
+from aggregation.methods.base import Estimate, IterativeMethod, choose_labels, either
 from aggregation.methods.dawid_skene import vote_rates
 from aggregation.methods.numerics import log_likelihood_ratios, softmax
+from aggregation.methods.ties import level_ties
 from aggregation.scales import order_of, values_of
-from aggregation.votes import Votes
+from aggregation.votes import Gold, Votes
+
+State = dict[str, pd.DataFrame]
 
 # The summary leaves out a model that has less of the weight than this.
 WORTH_NAMING = 0.02
@@ -34,6 +41,7 @@ class Auto(IterativeMethod):
         "so that you need not choose one."
     )
     is_standard = True
+    other_options = (*IterativeMethod.other_options, "warm_start")
 
     preferred_label: str | float | None = parameters.preferred_label()
     ordered: bool = parameters.parameter(
@@ -42,7 +50,34 @@ class Auto(IterativeMethod):
     tol: float = parameters.tolerance(1e-3)
     merge_copies: bool = parameters.merging(True)
 
-    def estimate(self, votes: Votes) -> Estimate:
+    warm_start: bool = False
+
+    def fit(
+        self,
+        votes: pd.DataFrame | None = None,
+        gold: Gold | None = None,
+        texts: Texts | None = None,
+        predictions: pd.DataFrame | None = None,
+        *,
+        start: State | None = None,
+        data: pd.DataFrame | None = None,
+        true_labels: Gold | None = None,
+    ) -> Self:
+        """Fit votes, with `texts` by task and models' `predictions` (task, worker, label).
+
+        `start` is an earlier fit's `state_`, which saves time.
+        """
+        frame, known = either(votes=votes, data=data), either(gold=gold, true_labels=true_labels)
+        given = Given.checked(texts, predictions)
+        encoded = self._encode(frame, known, given.tasks)
+        self.state_: State = {}
+        hints = given.encode(encoded)
+        self._fit_encoded(encoded, partial(self.estimate, hints=hints))
+        if hints and "label_from_votes" not in self.items_:
+            self.items_["label_from_votes"] = self.labels_
+        return self
+
+    def estimate(self, votes: Votes, hints: Hints | None = None) -> Estimate:
         if self.preferred_label not in (None, ""):
             votes.position_of(self.preferred_label, "preferred label")
         recipe = recipe_for(votes.n_labels, self.ordered)
@@ -50,7 +85,14 @@ class Auto(IterativeMethod):
         opinions = panel.opinions(recipe)
         scores, blend = pool(opinions)
         checks = correction(scores, [each.scores for each in opinions], votes, recipe)
-        probas = votes.with_gold(softmax(scores + checks))
+        alone = votes.with_gold(softmax(scores + checks))
+        parts = weigh(hints, votes, scores + checks) if hints else {}
+        probas = votes.with_gold(softmax(scores + checks + sum(parts.values())))
+        items = dict(panel.fit(SCALE).items) if self.ordered else {}
+        if hints:
+            level_ties(votes, alone)
+            items["label_from_votes"] = choose_labels(votes, alone, votes.has_votes > 0)
+        self.state_ = {"items": pd.DataFrame(alone).add_prefix("p").assign(task=votes.tasks)}
 
         by_model = pd.Series([each.weight for each in opinions], [each.model for each in opinions])
         self.model_weights_ = (
@@ -59,8 +101,9 @@ class Auto(IterativeMethod):
         counts = pooled_counts(votes, probas, **dict(LEARNS_FROM_GOLD.options))
         return Estimate(
             probas=probas,
-            scores=replace(blend, others={"checks": checks}),
-            items=panel.fit(SCALE).items if self.ordered else {},
+            scores=replace(blend, others={"checks": checks} | parts),
+            items=items,
+            hinted=np.any([part.any(axis=1) for part in parts.values()], axis=0),
             vote_weights=log_likelihood_ratios(vote_rates(counts)),
             converged=all(each.converged for each in opinions if each.weight >= WORTH_NAMING),
             summary=_summarise(self.model_weights_, int(votes.has_votes[votes.checked].sum())),
@@ -81,6 +124,14 @@ class Auto(IterativeMethod):
             leads = leads[leads.index.isin(list(among))]
         return leads.nsmallest(n).index.tolist()
 
+    def suggest_votes(self, n: int, among: Iterable[Any] | None = None) -> list[Any]:
+        """Return the ids of up to `n` tasks where one more vote helps most, the best first."""
+        parameters.Parameter(int, 5, "", minimum=0).check("n", n)
+        values = self.vote_values_[self._unchecked]
+        if among is not None:
+            values = values[values.index.isin(list(among))]
+        return values.nlargest(n).index.tolist()
+
     def _neutral(self, votes: Votes) -> Estimate:
         self.model_weights_ = pd.Series(name="weight", dtype=float)
         estimate = super()._neutral(votes)
@@ -95,6 +146,8 @@ class Auto(IterativeMethod):
     def _publish(self, votes: Votes, estimate: Estimate) -> None:
         super()._publish(votes, estimate)
         self._unchecked = votes.gold < 0
+        values = vote_values(votes, self.probas_.to_numpy())
+        self.vote_values_ = pd.Series(values, index=votes.tasks, name="vote_value")
 
 
 def _summarise(weights: pd.Series, n_checked: int) -> str:

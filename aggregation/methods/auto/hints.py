@@ -1,0 +1,103 @@
+"""What is known of the items besides their votes: their texts, and outside models' labels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from aggregation.errors import InputError
+from aggregation.factorize import factorize
+from aggregation.votes import Ints, Votes, check_columns, positions, unknown_label
+
+Texts = pd.Series | pd.DataFrame | Mapping[Any, Any]
+
+
+@dataclass(frozen=True)
+class Hints:
+    """Texts and predictions in the order of the encoded votes."""
+
+    texts: pd.Series | None  # by the task's position, for the tasks that have one
+    models: pd.Index
+    predicted: Ints  # (models, tasks) each model's label, or -1
+
+
+@dataclass(frozen=True)
+class Given:
+    """Texts and predictions under the caller's ids."""
+
+    texts: pd.Series | None
+    predictions: pd.DataFrame | None
+
+    @classmethod
+    def checked(cls, texts: Texts | None, predictions: pd.DataFrame | None) -> Self:
+        if predictions is not None:
+            check_columns(predictions, "predictions")
+            for name in "task", "worker":
+                if (missing := predictions[name].isna()).any():
+                    row = missing.to_numpy().argmax() + 1
+                    raise InputError(f"Row {row} of the predictions has no {name}.")
+        return cls(None if texts is None else _text_series(texts), predictions)
+
+    @property
+    def tasks(self) -> list[pd.Index]:
+        found = [] if self.texts is None else [self.texts.index]
+        if self.predictions is not None:
+            found.append(factorize(self.predictions["task"])[1])
+        return found
+
+    def encode(self, votes: Votes) -> Hints | None:
+        if self.texts is None and self.predictions is None:
+            return None
+        texts = self.texts
+        if texts is not None:
+            texts = texts.set_axis(positions(votes.tasks, texts.index))
+            texts = texts[texts.str.contains(r"\S", na=False) & (texts.index >= 0)].sort_index()
+        if self.predictions is None:
+            return Hints(texts, pd.Index([], name="model"), np.zeros((0, votes.n_tasks), int))
+        return Hints(texts, *_encode_predictions(self.predictions, votes))
+
+
+def _text_series(texts: Texts) -> pd.Series:
+    if isinstance(texts, pd.DataFrame) and {"task", "text"} <= set(texts.columns):
+        texts = texts.set_index("task")["text"]
+    if not isinstance(texts, pd.Series | Mapping):
+        raise InputError("Texts must be a Series by task, or a frame with columns task and text.")
+    series = pd.Series(texts)
+    if series.index.nlevels > 1 or series.index.hasnans:
+        raise InputError("Each text must have one task id.")
+    try:
+        series = series.astype("str")
+    except UnicodeError:
+        # Half of a surrogate pair, as a text cut short in JSON may end with.
+        series = series.map(_without_surrogates, na_action="ignore").astype("str")
+    if series.index.has_duplicates:
+        pairs = pd.DataFrame({"task": series.index, "text": series.array}).drop_duplicates()
+        if len(clashes := pairs["task"][pairs["task"].duplicated()]):
+            raise InputError(f"Task '{clashes.iloc[0]}' has two different texts.")
+        series = pairs.set_index("task")["text"]
+    return series
+
+
+def _without_surrogates(text: Any) -> str:
+    return str(text).encode(errors="replace").decode()
+
+
+def _encode_predictions(frame: pd.DataFrame, votes: Votes) -> tuple[pd.Index, Ints]:
+    model, models = factorize(frame["worker"])
+    label, seen = factorize(frame["label"])
+    task, tasks = factorize(frame["task"])
+    task = positions(votes.tasks, tasks)[task]
+    codes = positions(votes.labels, seen)
+    # Early in a study, a model may give a label that nobody has voted for yet.
+    if (codes < 0).all() and votes.n_labels > 1 and len(unknown := seen[seen != ""]):
+        raise unknown_label("prediction", unknown[0], votes.labels)
+    label = np.append(codes, -1)[label]
+    model, task, label = (column[(label >= 0) & (task >= 0)] for column in (model, task, label))
+    predicted = np.full((len(models), votes.n_tasks), -1, dtype=np.int32)
+    predicted[model, task] = label
+    if len(clashes := np.flatnonzero(predicted[model, task] != label)):
+        name, where = models[model[clashes[0]]], votes.tasks[task[clashes[0]]]
+        raise InputError(f"Model '{name}' gives task '{where}' two different labels.")
+    return models.rename("model"), predicted
