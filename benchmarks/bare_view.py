@@ -2,7 +2,6 @@
 
 import sys
 
-import waitress
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.db import connection, transaction
@@ -10,6 +9,7 @@ from django.http import HttpRequest, JsonResponse
 from django.urls import path
 
 from labelhub import settings as labelhub
+from labelhub.web import listener
 
 
 def write(request: HttpRequest) -> JsonResponse:
@@ -26,4 +26,4 @@ if __name__ == "__main__":
     )
     application = get_wsgi_application()
     connection.cursor().execute("CREATE TABLE IF NOT EXISTS bare (body text)")
-    waitress.serve(application, listen=f"127.0.0.1:{sys.argv[1]}", threads=8)
+    listener.run(application, listener.listen("127.0.0.1", int(sys.argv[1])))

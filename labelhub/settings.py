@@ -65,6 +65,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "labelhub.site.admission.admit_large_bodies",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
@@ -198,6 +199,5 @@ LOGGING = {
         "django": {"handlers": [], "level": "ERROR"},
         # Scanners cause these all day, and the page itself says what to set.
         "django.security.DisallowedHost": {"level": "CRITICAL"},
-        "waitress.queue": {"level": "ERROR"},
     },
 }

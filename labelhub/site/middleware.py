@@ -5,7 +5,11 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import SimpleTemplateResponse
 from django.urls import resolve
 
+from labelhub.web.gateway import ASKED
+
 Handler = Callable[[HttpRequest], HttpResponse]
+
+WORKER_API = "/api/v1/work/"
 
 
 def shortcut_for_votes(get_response: Handler) -> Handler:
@@ -16,7 +20,7 @@ def shortcut_for_votes(get_response: Handler) -> Handler:
 
     def respond(request: HttpRequest) -> HttpResponse:
         path = request.path_info
-        if not (path.startswith("/api/v1/work/") and path.endswith("/answer/")):
+        if not (path.startswith(WORKER_API) and path.endswith("/answer/")) or ASKED in request.META:
             return get_response(request)
         # A vote on a dead connection is refused and sent again, so it needs no round trip to check.
         connection.health_check_done = True  # type: ignore[attr-defined]

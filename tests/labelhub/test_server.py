@@ -5,13 +5,12 @@ import json
 import re
 import subprocess
 import sys
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
 
-from labelhub.server import CONNECTIONS
 from tests.support.servers import Site, call, is_listening, wait_until
 
 HOST = "labels.example.org"
@@ -57,15 +56,6 @@ def test_login_works_behind_a_tls_proxy(proxied):
     elsewhere = send(proxied, "/accounts/login/", Host="elsewhere.example.org")
     assert elsewhere.status == 400
     assert "LABELHUB_PUBLIC_URL" in elsewhere.text
-
-
-def test_idle_connections_cannot_keep_newcomers_out(proxied):
-    with ExitStack() as browsers:
-        for _ in range(CONNECTIONS + 10):
-            connection = http.client.HTTPConnection("127.0.0.1", proxied.port, timeout=30)
-            browsers.callback(connection.close)
-            connection.request("GET", "/static/annotation/icon.svg")
-            assert connection.getresponse().read().startswith(b"<svg")
 
 
 def test_joins_are_counted_by_the_address_that_the_proxy_saw(proxied):

@@ -1,0 +1,132 @@
+"""Accepts connections, and shares the threads and open files of one process among them."""
+
+import asyncio
+import logging
+import signal
+import socket
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from wsgiref.types import WSGIApplication
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+
+from annotation.errors import InputError
+from labelhub.web.gateway import Exchange
+
+# Workers have threads of their own, which exports, uploads and sign-ins cannot take.
+THREADS = 8
+WORKERS_PATHS = ("/api/v1/work/", "/w/", "/static/", "/healthz")
+
+OPEN_FILES = 10_240  # The most that every macOS allows.
+BACKLOG = 2048
+# Longer than proxies keep an idle connection, so that none is closed as a proxy reuses it.
+IDLE_SECONDS = 75
+STOPPING_SECONDS = 2
+
+logger = logging.getLogger(__name__)
+# A malformed request is the client's fault, and the message would quote its address and link.
+logger.addFilter(
+    lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
+)
+
+
+def listen(host: str, port: int) -> list[socket.socket]:
+    try:
+        found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
+        return [
+            socket.create_server(address, family=family, backlog=BACKLOG)
+            for family, *_, address in dict.fromkeys(found)
+        ]
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot listen on {host}:{port}: {error}") from None
+
+
+def run(application: WSGIApplication, sockets: list[socket.socket]) -> None:
+    """Serve until SIGINT or SIGTERM."""
+    if sys.platform == "win32":
+        asyncio.run(_serve(application, sockets))
+    else:
+        import uvloop
+
+        uvloop.run(_serve(application, sockets))
+
+
+class _Connections:
+    def __init__(self, application: WSGIApplication) -> None:
+        self.application = application
+        self.for_workers = ThreadPoolExecutor(THREADS, "workers")
+        self.for_others = ThreadPoolExecutor(THREADS, "others")
+        # The other quarter is for the database, uploads and downloads.
+        self.most = _allow_open_files() * 3 // 4
+        self.busy: set[web.RequestHandler] = set()
+        self.server = web.Server(
+            self.respond,
+            logger=logger,
+            access_log=None,
+            keepalive_timeout=IDLE_SECONDS,
+            auto_decompress=False,
+            read_bufsize=2**16,
+            max_line_size=2**14,
+            max_field_size=2**14,
+            max_headers=64,
+        )
+
+    def accept(self) -> web.RequestHandler:
+        """When there are too many connections, the oldest idle ones make way for newcomers."""
+        if len(connections := self.server.connections) >= self.most:
+            live = [each for each in connections if each.transport]
+            idle = [each for each in live if each not in self.busy]
+            for connection in idle[: max(0, len(live) - self.most * 9 // 10)]:
+                if connection.transport:
+                    connection.transport.abort()
+        return self.server()
+
+    async def respond(self, request: web.BaseRequest) -> web.StreamResponse:
+        is_workers = request.raw_path.startswith(WORKERS_PATHS)
+        threads = self.for_workers if is_workers else self.for_others
+        keep = partial(self.busy.add, request.protocol)
+        try:
+            return await Exchange(request, self.application, threads, keep).respond()
+        finally:
+            self.busy.discard(request.protocol)
+
+
+async def _serve(application: WSGIApplication, sockets: list[socket.socket]) -> None:
+    loop, stopping = asyncio.get_running_loop(), asyncio.Event()
+    connections = _Connections(application)
+    listeners = [
+        await loop.create_server(connections.accept, sock=each, backlog=BACKLOG) for each in sockets
+    ]
+    signals = (signal.SIGINT, signal.SIGTERM)
+    for stop in signals:
+        signal.signal(stop, lambda *_: loop.call_soon_threadsafe(stopping.set))
+    await stopping.wait()
+    for stop in signals:
+        signal.signal(stop, signal.SIG_DFL)
+    for listener in listeners:
+        listener.close()
+    connections.server.pre_shutdown()
+    await connections.server.shutdown(STOPPING_SECONDS)
+    for threads in (connections.for_workers, connections.for_others):
+        threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _allow_open_files() -> int:
+    """Raise the limit, which is often 256 or 1,024, and return how many files may be open."""
+    if sys.platform == "win32":
+        return OPEN_FILES
+    import resource
+
+    now, ceiling = (
+        OPEN_FILES if limit == resource.RLIM_INFINITY else min(limit, OPEN_FILES)
+        for limit in resource.getrlimit(resource.RLIMIT_NOFILE)
+    )
+    if now < ceiling:
+        with suppress(ValueError, OSError):
+            hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+            resource.setrlimit(resource.RLIMIT_NOFILE, (ceiling, hard))
+            return ceiling
+    return now
