@@ -73,6 +73,10 @@ class Worker(Tallied):
     check_id = models.CharField(max_length=40, blank=True, db_default="", default="")
     shown_at = models.DateTimeField(null=True, blank=True)
     lease_ends_at = models.DateTimeField(null=True, blank=True)
+    # When their page promised to have called again. After that, the slot goes to anyone who waits.
+    call_due_at = models.DateTimeField(null=True, blank=True)
+    # For calls that their content cannot show to be repeats: [sender, last number] of each page.
+    last_numbers = models.JSONField(null=True, blank=True)
 
     # Their last answer, and the only session that may take it back.
     last_assignment = models.BigIntegerField(null=True, blank=True)
