@@ -1,17 +1,23 @@
 """A campaign's labels, votes and workers as files, and the bundle that holds them all."""
 
-from collections.abc import Iterator
-from contextlib import closing
-from typing import NamedTuple
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import IO, NamedTuple
+
+import pandas as pd
+from django.http import FileResponse
 
 from aggregation.files import FORMATS, stream_table
-from annotation.errors import Conflict, InputError
+from annotation.errors import Conflict, InputError, NotFound
 from annotation.exports import bundle
 from annotation.exports.labels import label_rows
 from annotation.exports.votes import vote_rows
 from annotation.exports.workers import describing_run, worker_rows
 from annotation.models import Campaign, Question, Run
 from annotation.queries.reviewing import results
+from annotation.queries.snapshot import snapshot
 
 __all__ = ["FORMATS", "WHAT", "Export", "export", "question_for", "source_run"]
 
@@ -19,9 +25,26 @@ WHAT = ("labels", "votes", "workers", "bundle")
 
 
 class Export(NamedTuple):
+    """A finished file, which is deleted when it is closed."""
+
     file_name: str
     content_type: str
-    blocks: Iterator[bytes]
+    content: IO[bytes]
+
+    @property
+    def blocks(self) -> Iterator[bytes]:
+        with self.content:
+            yield from iter(partial(self.content.read, 1 << 20), b"")
+
+    def response(self) -> FileResponse:
+        """Its length is known, so a client notices a cut whatever proxy is in between."""
+        return FileResponse(
+            self.content,
+            as_attachment=True,
+            filename=self.file_name,
+            content_type=self.content_type,
+            headers={"X-Content-Type-Options": "nosniff"},
+        )
 
 
 def export(
@@ -35,7 +58,7 @@ def export(
     stale: bool | None = None,
     identify: bool = False,
 ) -> Export:
-    """Start an export. Any refusal is raised here, before the first byte.
+    """Write an export to a temporary file, from one snapshot of the database.
 
     It covers the `question` of this name, or else that of `run`, or else the first. Results come
     from `run`, or else from the newest run of `method`, or else from the question's result. Stale
@@ -45,28 +68,22 @@ def export(
     """
     if what not in WHAT:
         raise InputError(f"Cannot export {what!r}. Choose one of {', '.join(WHAT)}.")
-    asked = question_for(campaign, question, run)
-    source = source_run(asked, what, method, run)
-    changed = results.stale_because(asked, source) if source else []
-    if source and changed and not (bool(run) if stale is None else stale):
-        raise Conflict(
-            f"The {source.method or source.kind} results are stale: the {' and '.join(changed)} "
-            "changed after they were computed. Refresh the results, or ask for run "
-            f"{source.pk} as it was."
-        )
-    name = _file_name(asked, what, source, is_stale=bool(changed))
-    if source and what == "bundle":
-        blocks = bundle.stream(asked, source, identify=identify)
-        return Export(f"{name}.zip", "application/zip", _started(blocks))
-
-    if source and what == "labels":
-        table = label_rows(asked, source)
-    elif what == "workers":
-        table = worker_rows(asked, source, identify=identify)
-    else:
-        table = vote_rows(asked, identify=identify)
-    blocks = stream_table(table, format)
-    return Export(f"{name}.{format}", FORMATS[format], _started(blocks))
+    with ExitStack() as unfinished, snapshot():
+        content = unfinished.enter_context(tempfile.TemporaryFile())
+        campaign, run = _read_again(campaign, run)
+        asked = question_for(campaign, question, run)
+        source = source_run(asked, what, method, run)
+        is_stale = _check_freshness(asked, source, is_allowed=bool(run) if stale is None else stale)
+        if source and what == "bundle":
+            bundle.write(content, asked, source, identify=identify)
+            format, content_type = "zip", "application/zip"
+        else:
+            content.writelines(stream_table(_table(asked, what, source, identify), format))
+            content_type = FORMATS[format]
+        content.seek(0)
+        name = _file_name(asked, what, source, is_stale=is_stale)
+        unfinished.pop_all()
+    return Export(f"{name}.{format}", content_type, content)
 
 
 def question_for(campaign: Campaign, name: str | None, run: Run | None) -> Question:
@@ -106,16 +123,31 @@ def _file_name(question: Question, what: str, run: Run | None, *, is_stale: bool
     return "-".join(filter(None, parts))
 
 
-def _started(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """Make the first block now, so that a refusal cannot come after a response has begun."""
+def _read_again(campaign: Campaign, run: Run | None) -> tuple[Campaign, Run | None]:
+    """The caller found them before the snapshot began."""
+    try:
+        return Campaign.objects.get(pk=campaign.pk), run and Run.objects.get(pk=run.pk)
+    except (Campaign.DoesNotExist, Run.DoesNotExist):
+        raise NotFound("The campaign, or these results, have just been deleted.") from None
 
-    def whole() -> Iterator[bytes]:
-        with closing(blocks):  # type: ignore[type-var]
-            first = next(blocks, b"")
-            yield b""
-            yield first
-            yield from blocks
 
-    started = whole()
-    next(started)
-    return started
+def _check_freshness(question: Question, run: Run | None, *, is_allowed: bool) -> bool:
+    """Return whether the run is stale, and refuse it if that is not allowed."""
+    changed = results.stale_because(question, run) if run else []
+    if run and changed and not is_allowed:
+        raise Conflict(
+            f"The {run.method or run.kind} results are stale: the {' and '.join(changed)} "
+            "changed after they were computed. Refresh the results, or ask for run "
+            f"{run.pk} as it was."
+        )
+    return bool(changed)
+
+
+def _table(
+    question: Question, what: str, run: Run | None, identify: bool
+) -> Iterable[pd.DataFrame]:
+    if run and what == "labels":
+        return label_rows(question, run)
+    if what == "workers":
+        return worker_rows(question, run, identify=identify)
+    return vote_rows(question, identify=identify)

@@ -4,6 +4,7 @@ import json
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import pandas as pd
@@ -11,10 +12,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from aggregation.files import format_of, stream_table
+from aggregation.files.items import IMAGES
 from annotation.conf import private_files
 from annotation.errors import Conflict
 from annotation.exports import card, columns
-from annotation.exports.labels import IMAGE_COLUMNS, image_paths, label_rows
+from annotation.exports.labels import image_paths, label_rows
 from annotation.exports.votes import left_out, vote_rows
 from annotation.exports.workers import describing_run, worker_rows
 from annotation.models import Campaign, Question, Run, SketchVersion
@@ -25,24 +27,14 @@ _IMAGES_AT_ONCE = 32
 _IMAGE = pa.struct({"bytes": pa.binary(), "path": pa.string()})
 
 
-def stream(question: Question, run: Run, *, identify: bool) -> Iterator[bytes]:
-    """Build the whole archive on disk, then yield it."""
-    _refuse_if_stale(question, run)
-    with tempfile.TemporaryFile() as file:
-        with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            _fill(archive, question, run, identify)
-        _refuse_if_stale(question, run)
-        file.seek(0)
-        yield from iter(lambda: file.read(1 << 20), b"")
-
-
-def _refuse_if_stale(question: Question, run: Run) -> None:
-    now = Question.objects.select_related("campaign").get(pk=question.pk)
-    if changed := results.stale_because(now, run):
+def write(file: IO[bytes], question: Question, run: Run, *, identify: bool) -> None:
+    if changed := results.stale_because(question, run):
         raise Conflict(
             f"The {' and '.join(changed)} changed after these labels were computed, so a bundle "
             "could not reproduce them. Refresh the results first."
         )
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        _fill(archive, question, run, identify)
 
 
 def _fill(archive: ZipFile, question: Question, run: Run, identify: bool) -> None:
@@ -73,8 +65,8 @@ def _fill(archive: ZipFile, question: Question, run: Run, identify: bool) -> Non
 
 def _images(campaign: Campaign) -> tuple[dict[str, Path], list[str]]:
     """Return the stored files by their names in the bundle, and the columns that name them."""
-    shown = campaign.items.filter(is_hidden=False).exclude(**dict.fromkeys(IMAGE_COLUMNS, ""))
-    stored = sql.frame(shown, IMAGE_COLUMNS).melt(var_name="column").query("value != ''")
+    shown = campaign.items.filter(is_hidden=False).exclude(**dict.fromkeys(IMAGES, ""))
+    stored = sql.frame(shown, IMAGES).melt(var_name="column").query("value != ''")
     paths = map(Path, map(private_files().path, stored["value"]))
     return dict(zip(image_paths(stored["value"]), paths, strict=True)), [*stored["column"].unique()]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 from django.db.models import Count, Q
 
+from aggregation.files.items import IMAGES
 from aggregation.scales import values_of
 from annotation.exports import columns
 from annotation.models import Question, Run
@@ -12,13 +13,12 @@ from annotation.queries import sql
 from annotation.queries.reviewing import labels, results
 
 IMAGE_FOLDER = "images"
-IMAGE_COLUMNS = ("image", "image_a", "image_b")
 
 _CHUNK_ROWS = 20_000
 _CHUNK_SKETCHES = 500
 # Columns that a table has only if some item fills them.
 _OPTIONAL = {
-    **{name: ~Q(**{name: ""}) for name in ("text_a", "text_b", *IMAGE_COLUMNS, "warning")},
+    **{name: ~Q(**{name: ""}) for name in ("text_a", "text_b", *IMAGES, "warning")},
     "strokes": Q(strokes__isnull=False),
     "slant": Q(slant__isnull=False),
     "skip_count": Q(skip_count__gt=0),
@@ -87,4 +87,4 @@ def _optional(values: pd.Series) -> tuple[str, pd.Series]:
             return name, values.astype("float64")
         case "skip_count":
             return "skips", values.astype("int64")
-    return name, image_paths(values) if name in IMAGE_COLUMNS else values.astype("str")
+    return name, image_paths(values) if name in IMAGES else values.astype("str")

@@ -22,7 +22,7 @@ def left_out(campaign: Campaign) -> Q:
 def vote_rows(
     question: Question, *, identify: bool, only: Q | None = None
 ) -> Iterator[pd.DataFrame]:
-    """Yield the votes, oldest first. One statement reads everything, so it is one snapshot."""
+    """Yield the votes, oldest first."""
     campaign, labels = question.campaign, question.labels
     stored = answers(question)
     votes: QuerySet[Vote] = (

@@ -1,7 +1,8 @@
 from annotation.models.access import ApiToken, Collaborator, Invitation
 from annotation.models.campaign import Campaign, Check, ContextField, SurveyQuestion
 from annotation.models.item import Gold, Item, SketchVersion
-from annotation.models.jobs import ExplanationChunk, Heartbeat, Import, Job, Result, Run
+from annotation.models.jobs import ExplanationChunk, Heartbeat, Import, Job, Overwrite, Result, Run
+from annotation.models.leftover import Leftover
 from annotation.models.question import Question
 from annotation.models.vote import AnswerCount, Skip, Vote
 from annotation.models.worker import Exclusion, Worker
@@ -21,6 +22,8 @@ __all__ = [
     "Invitation",
     "Item",
     "Job",
+    "Leftover",
+    "Overwrite",
     "Question",
     "Result",
     "Run",

@@ -1,6 +1,6 @@
 import secrets
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NotRequired, TypedDict
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -48,6 +48,11 @@ def new_key() -> str:
 
 def between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(low), MaxValueValidator(high)]
+
+
+class UndeletedManager(models.Manager["Campaign"]):
+    def get_queryset(self) -> models.QuerySet["Campaign"]:
+        return super().get_queryset().filter(is_deleted=False)
 
 
 class Campaign(models.Model):
@@ -135,6 +140,11 @@ class Campaign(models.Model):
     join_count = models.PositiveIntegerField(default=0, editable=False)
     # Of the items' stated slants, which are too many to read for every page.
     slants_checksum = models.BigIntegerField(default=0, editable=False)
+    # It is gone for every reader, and its rows are being removed.
+    is_deleted = models.BooleanField(default=False, editable=False)
+
+    objects: ClassVar[UndeletedManager] = UndeletedManager()
+    with_deleted: ClassVar[models.Manager["Campaign"]] = models.Manager()
 
     class Meta:
         ordering = ["-id"]

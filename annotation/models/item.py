@@ -30,6 +30,12 @@ class Item(Tallied):
     image_a = models.CharField(max_length=200, blank=True, db_default="", default="")
     image_b = models.CharField(max_length=200, blank=True, db_default="", default="")
     warning = models.CharField(max_length=500, blank=True, db_default="", default="")
+    # An item that came with votes may be a bare id. It is analysed, and never shown to a worker.
+    has_content = models.GeneratedField(
+        expression=~Q(text="", image="", strokes__isnull=True, text_a="", image_a=""),
+        output_field=models.BooleanField(),
+        db_persist=True,
+    )
     # The other columns of the file that the item came from.
     columns = models.JSONField(null=True, blank=True)
     slant = models.FloatField(null=True, blank=True)
@@ -65,7 +71,7 @@ class Item(Tallied):
         indexes = [
             models.Index(
                 fields=["campaign", "claimed", "shuffle_key"],
-                condition=Q(claimed__lt=F("target")),
+                condition=Q(claimed__lt=F("target"), has_content=True),
                 name="labelhub_item_wanted",
             ),
         ]

@@ -177,9 +177,35 @@ class Import(Job):
     has_turn = models.BooleanField(default=False)
     # The moment of all or nothing: its rows are invisible until this is set.
     is_published = models.BooleanField(default=False, db_index=True)
+    # Done by the command or request that asked for it, and not wanted if that is killed.
+    is_direct = models.BooleanField(default=False)
+    # Once this is set, the job's state and progress are those of undoing the import.
+    is_undone = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return self.file_name
+
+
+class Overwrite(models.Model):
+    """The values that an import replaced for one item or worker, kept so that it can be undone."""
+
+    job = models.ForeignKey(Import, models.CASCADE, related_name="overwrites", db_index=False)
+    # Which values these are, and the id of the item or worker that has them.
+    part = models.CharField(max_length=20)
+    row_id = models.BigIntegerField()
+    # Both have the same keys. Null stands for no value.
+    before = models.JSONField()
+    after = models.JSONField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["job", "part", "row_id"], name="labelhub_overwrite_once"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.job}: {self.part} {self.row_id}"
 
 
 class Heartbeat(models.Model):

@@ -10,13 +10,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.db import connection, transaction
 
 from annotation.errors import NotFound
 from annotation.models import Campaign
 from annotation.queries import sql
+from annotation.queries.snapshot import beginning
 
 Result = TypeVar("Result")
 
@@ -44,23 +45,12 @@ def writing() -> Iterator[None]:
     with ExitStack() as turn:
         if connection.vendor == "sqlite" and not connection.in_atomic_block:
             turn.enter_context(_sqlite_writer)
-            turn.enter_context(_beginning_immediately())
+            # In SQLite's default mode, a transaction that reads first fails instead of waiting.
+            turn.enter_context(beginning("IMMEDIATE"))
         with transaction.atomic():
             # Registered first, so that other work on commit does not hold up the next writer.
             transaction.on_commit(turn.close)
             yield
-
-
-@contextmanager
-def _beginning_immediately() -> Iterator[None]:
-    """In SQLite's default mode, a transaction that reads first fails instead of waiting."""
-    sqlite: Any = connection
-    sqlite.ensure_connection()
-    hosts_mode, sqlite.transaction_mode = sqlite.transaction_mode, "IMMEDIATE"
-    try:
-        yield
-    finally:
-        sqlite.transaction_mode = hosts_mode
 
 
 @contextmanager

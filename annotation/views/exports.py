@@ -3,10 +3,9 @@
 from functools import partial
 
 from django.core.exceptions import PermissionDenied
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from django.utils.http import content_disposition_header
 
 from annotation import exports
 from annotation.errors import InputError
@@ -46,11 +45,7 @@ def download(request: CampaignRequest, campaign: Campaign) -> HttpResponseBase:
         )
     except InputError as error:
         return _page(request, campaign, str(error))
-    headers = {
-        "Content-Disposition": content_disposition_header(True, file.file_name),
-        "X-Content-Type-Options": "nosniff",
-    }
-    return StreamingHttpResponse(file.blocks, content_type=file.content_type, headers=headers)
+    return file.response()
 
 
 def _page(request: CampaignRequest, campaign: Campaign, problem: str = "") -> HttpResponse:

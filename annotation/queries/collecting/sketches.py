@@ -32,7 +32,7 @@ def new_to(campaign: Campaign, worker: Worker) -> list[int]:
         return []
     vote = Vote.with_staged.filter(worker=worker, item=OuterRef("pk")).values("pk")
     unseen = open_to(campaign, worker).alias(vote=Subquery(vote)).filter(vote__isnull=True)
-    seeds = unseen.filter(author=None)
+    seeds = unseen.filter(author=None, has_content=True)
     chosen: list[int] = []
     for candidates in (
         unseen.filter(author__in=campaign.workers.values("pk")).order_by("claimed", "shuffle_key"),

@@ -159,6 +159,8 @@ def is_full(campaign: Campaign) -> bool:
     need_whole_campaign()
     if execute(f"SELECT 1 {_LEASED_AND_SHORT} LIMIT 1", campaign=campaign.pk):
         return False
+    if not campaign.items.filter(has_content=True).exists():
+        return False
     # An import gives its new items their targets last of all.
     return not campaign.imports.filter(is_published=True, finished_at=None).exists()
 
@@ -167,6 +169,7 @@ def _free(campaign: Campaign) -> str:
     """The items that have a free slot, and that some question can be asked about."""
     # Told the id, PostgreSQL would take a new campaign for an empty one and sort all its items.
     free = "FROM labelhub_item item WHERE campaign_id = (SELECT %(campaign)s) AND claimed < target"
+    free += " AND has_content"
     if all(question.compares_pair for question in campaign.asked):
         return f"{free} AND (text_a <> '' OR image_a <> '')"
     return free

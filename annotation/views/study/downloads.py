@@ -6,5 +6,9 @@ from aggregation import files
 
 
 def csv_download(table: pd.DataFrame, name: str) -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, f"{name}.csv")}
-    return HttpResponse(files.stream_table(table, "csv"), files.FORMATS["csv"], headers=headers)
+    content = b"".join(files.stream_table(table, "csv"))
+    headers = {
+        "Content-Disposition": content_disposition_header(True, f"{name}.csv"),
+        "Content-Length": len(content),
+    }
+    return HttpResponse(content, files.FORMATS["csv"], headers=headers)

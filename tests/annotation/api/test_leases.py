@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from annotation.models import Run, Worker
 from annotation.services.setup import campaigns
-from tests.support.factories import Voter, import_votes, opened
+from tests.support.factories import Voter, import_rows, import_votes, opened
 
 pytestmark = pytest.mark.django_db
 
@@ -124,3 +124,16 @@ def test_the_deadline_refuses_votes_before_any_sweep_has_run():
     assert voter.answer().status_code == 409
     assert voter.next()["state"] == "done"
     assert state_of(campaign) == "closed"
+
+
+def test_an_item_that_is_a_bare_id_is_served_only_once_it_has_content():
+    campaign = opened(1, votes_per_item=2)
+    import_votes(campaign, [("bare", "ann", "Factual")])
+    voter = Voter(campaign)
+    assert voter.step["item"]["text"] == "Text 0"
+    assert voter.answer().json()["next"]["state"] == "done"
+
+    import_rows(campaign, "items", [{"task": "bare", "text": "Its text"}])
+    other = Voter(campaign)
+    other.answer_all()
+    assert campaign.items.get(task="bare").vote_count == 2

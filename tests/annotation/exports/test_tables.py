@@ -267,18 +267,24 @@ def test_refusals_come_before_the_first_byte():
 
 
 @pytest.mark.django_db(transaction=True)
-def test_an_export_is_one_snapshot_while_people_vote(monkeypatch):
-    monkeypatch.setattr(vote_export, "_CHUNK_ROWS", 2)
-    campaign = factories.opened(4)
+@pytest.mark.parametrize("what", ["votes", "workers"])
+def test_an_export_is_one_snapshot_while_people_vote(what):
+    campaign = factories.opened(4, votes_per_item=1000)
     factories.import_votes(campaign, VOTES)
+    before = b"".join(exports.export(campaign, what).blocks)
 
     def vote():
         with closing(connection):
-            factories.Voter(campaign).answer_all()
+            factories.Voter(campaign).answer()
 
-    file = exports.export(campaign, "votes")
-    with ThreadPoolExecutor(1) as elsewhere:
-        elsewhere.submit(vote).result()
+    def vote_after_each_read(execute, statement, *rest):
+        result = execute(statement, *rest)
+        if statement.startswith("SELECT"):
+            elsewhere.submit(vote).result()
+        return result
 
-    assert len(b"".join(file.blocks).splitlines()) == 1 + len(VOTES)
-    assert campaign.votes.count() == len(VOTES) + 4
+    with ThreadPoolExecutor(1) as elsewhere, connection.execute_wrapper(vote_after_each_read):
+        file = exports.export(campaign, what)
+
+    assert b"".join(file.blocks) == before
+    assert campaign.votes.count() > len(VOTES) + 1

@@ -58,3 +58,13 @@ def test_before_results_only_votes_and_workers_are_offered(owner, owner_client):
     assertContains(owner_client.get(PAGE), '<form class="download"', count=2)
     for asked in ({"what": "labels"}, {"what": "votes", "format": "pdf"}, {}):
         assertContains(owner_client.get(DOWNLOAD, asked), 'role="alert"', status_code=400)
+
+
+@pytest.mark.parametrize("what", ["labels", "votes", "workers", "bundle"])
+def test_a_download_is_a_finished_file_of_known_length(
+    what, campaign, owner_client, django_assert_num_queries
+):
+    for address in (DOWNLOAD, "/api/v1/campaigns/pilot/export/"):
+        response = owner_client.get(address, {"what": what})
+        with django_assert_num_queries(0):
+            assert int(response["Content-Length"]) == len(response.getvalue()) > 0

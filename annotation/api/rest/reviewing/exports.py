@@ -1,9 +1,8 @@
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.http import StreamingHttpResponse
+from django.http import FileResponse
 from django.shortcuts import get_object_or_404
-from django.utils.http import content_disposition_header
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -42,13 +41,11 @@ class Exports(ViewSet):
 
     @extend_schema("export", responses=download(*MEDIA_TYPES))
     @action(detail=False)
-    def export(self, request: Request, **path: Any) -> StreamingHttpResponse:
+    def export(self, request: Request, **path: Any) -> FileResponse:
         """Download the labels, the votes, the workers, or a bundle of them all."""
         choice = dict(self.query)
         if choice["identify"] and self.role < Role.EDITOR:
             raise PermissionDenied("Outside ids need the editor role in the campaign.")
         if "run" in choice:
             choice["run"] = get_object_or_404(self.campaign.runs, pk=choice["run"])
-        file = exports.export(self.campaign, **choice)
-        disposition = {"Content-Disposition": content_disposition_header(True, file.file_name)}
-        return StreamingHttpResponse(file.blocks, file.content_type, headers=disposition)
+        return exports.export(self.campaign, **choice).response()

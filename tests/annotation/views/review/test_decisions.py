@@ -47,7 +47,7 @@ def test_an_exclusion_needs_a_reason_and_is_made_once(pilot, owner_client):
 
 def test_replacing_collects_one_vote_for_each_excluded_one(owner, owner_client):
     ballots = {"ann": "FFFF", "bob": "FO?.", "cat": "O.OO", "dan": "FF.."}
-    campaign = factories.closed(votes_of(ballots), owner=owner, votes_per_item=2)
+    campaign = factories.closed(votes_of(ballots), items=4, owner=owner, votes_per_item=2)
     curation.exclude(campaign, [worker(campaign, name).pk for name in ("bob", "dan")], "Why", owner)
 
     response = owner_client.post(url(campaign, "replace-votes"), follow=True)
