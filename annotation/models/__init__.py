@@ -1,4 +1,5 @@
 from annotation.models.access import ApiToken, Collaborator, Invitation
+from annotation.models.budget import Guidance, Refit
 from annotation.models.campaign import Campaign, Check, ContextField, SurveyQuestion
 from annotation.models.item import Gold, Item, SketchVersion
 from annotation.models.jobs import ExplanationChunk, Heartbeat, Import, Job, Overwrite, Result, Run
@@ -17,6 +18,7 @@ __all__ = [
     "Exclusion",
     "ExplanationChunk",
     "Gold",
+    "Guidance",
     "Heartbeat",
     "Import",
     "Invitation",
@@ -25,6 +27,7 @@ __all__ = [
     "Leftover",
     "Overwrite",
     "Question",
+    "Refit",
     "Result",
     "Run",
     "SketchVersion",

@@ -95,6 +95,40 @@ class Campaign(models.Model):
 
     # Collection.
     votes_per_item = models.PositiveIntegerField(default=5, validators=between(1, 100_000))
+    # With a budget, these four decide how many votes an item gets, in place of `votes_per_item`.
+    vote_budget = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=between(1, 1_000_000_000),
+        help_text="The votes to collect in all, spent on the items where they help most.",
+    )
+    least_votes = models.PositiveIntegerField(
+        "least votes for an item",
+        null=True,
+        blank=True,
+        validators=between(1, 100_000),
+        help_text="Empty for 1.",
+    )
+    most_votes = models.PositiveIntegerField(
+        "most votes for an item",
+        null=True,
+        blank=True,
+        validators=between(1, 100_000),
+        help_text="Empty for 10, or three times the average if that is more.",
+    )
+    stop_confidence = models.FloatField(
+        "confidence at which to stop",
+        null=True,
+        blank=True,
+        help_text="Such as 0.95. An item whose label is this sure gets no more votes. "
+        "Empty to spend the whole budget.",
+    )
+    uses_text = models.BooleanField(
+        "let the items' text inform the labels",
+        null=True,
+        blank=True,
+        help_text="By default it does with a vote budget, and not without one.",
+    )
     items_per_worker = models.PositiveIntegerField(
         null=True, blank=True, validators=between(1, 10_000_000), help_text="Empty for no limit."
     )
@@ -158,6 +192,10 @@ class Campaign(models.Model):
     @property
     def is_studio(self) -> bool:
         return bool(self.studio_prompt)
+
+    @property
+    def text_informs_labels(self) -> bool:
+        return bool(self.vote_budget) if self.uses_text is None else self.uses_text
 
     @property
     def worker_link(self) -> str:

@@ -47,7 +47,10 @@ class Item(Tallied):
     version = models.PositiveIntegerField(db_default=0, default=0)
     is_hidden = models.BooleanField(db_default=False, default=False)
 
+    # Written by `services.collecting.allocation` alone, as is `even_votes`.
     target = models.PositiveIntegerField(db_default=0, default=0)
+    # How many of its first votes were asked for regardless of any answers. Null if all were.
+    even_votes = models.PositiveIntegerField(null=True, blank=True, editable=False)
     leases = models.PositiveIntegerField(db_default=0, default=0, editable=False)
     # An abstention or a skip frees its slot, but only `target` times, so that an item nobody can
     # answer does not hold the campaign open.
