@@ -221,6 +221,12 @@ class CollaboratorAdmin(DeletableAdmin, CampaignPartAdmin):
     prefetched = ("campaign", "user")
 
 
+@admin.register(models.Submission)
+class SubmissionAdmin(CampaignPartAdmin):
+    needs = Role.OWNER
+    list_display = fields = ("sent_at", "campaign", "location")
+
+
 @admin.register(models.ApiToken)
 class ApiTokenAdmin(DeletableAdmin):
     list_display = fields = ("name", "user", "created_at", "last_used_at")

@@ -11,6 +11,7 @@ from django.forms.utils import pretty_name
 from django.utils import timezone
 
 from annotation.forms.entries import Entries
+from annotation.forms.merging import SHOWN, ShownField
 from annotation.forms.questions import context_list, question_list
 from annotation.models import Campaign, Collaborator
 from annotation.services.setup.presets import PRESETS
@@ -66,6 +67,19 @@ class ServiceForm(forms.Form):
                 self.add_error(None, setting + " ".join(ValidationError(errors).messages))
 
 
+class EditForm(ServiceForm):
+    """A form that shows stored values. Give it to `views.editing.edit`, and draw `shown`."""
+
+    # Groups of fields that mean something only together, and so are saved or conflict as one.
+    together: tuple[tuple[str, ...], ...] = ()
+
+    shown = ShownField()
+
+    def changes(self, edited: set[str]) -> dict[str, Any]:
+        untouched = {*self.fields, *self.lists} - edited | {SHOWN}
+        return {name: value for name, value in self.settings().items() if name not in untouched}
+
+
 class CreateForm(ServiceForm):
     template = forms.ChoiceField(
         choices=[(name, name) for name in (*PRESETS, CUSTOM)], initial="opinion-vs-factual"
@@ -93,8 +107,9 @@ class CreateForm(ServiceForm):
         return {name: values[name] for name in names}
 
 
-class SettingsForm(ServiceForm):
+class SettingsForm(EditForm):
     COLLECTION = ("votes_per_item", "items_per_worker", "deadline", "time_zone", "lease_seconds")
+    together = (("deadline", "time_zone"),)
 
     deadline = forms.DateTimeField(
         required=False,

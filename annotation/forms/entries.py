@@ -29,6 +29,9 @@ class Lines(Text):
 
 
 class EntryForm(forms.Form):
+    # The field that tells an entry from the others in its list.
+    KEY = "id"
+
     def entry(self) -> dict[str, Any]:
         values = self.cleaned_data.items()
         return {name: value for name, value in values if name not in ("DELETE", "ORDER")}

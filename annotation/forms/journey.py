@@ -5,8 +5,9 @@ from typing import Any
 
 from django import forms
 
-from annotation.forms.campaigns import ServiceForm
+from annotation.forms.campaigns import EditForm
 from annotation.forms.entries import EntryForm, Lines, Text, list_of
+from annotation.forms.merging import SHOWN
 from annotation.models import Campaign
 from annotation.services.setup.presets import STANCE_QUESTION
 from annotation.services.setup.validation import MOST_STEPS
@@ -102,7 +103,7 @@ class SurveyQuestionForm(StepForm):
         return [] if kind == "text" else options
 
 
-class JourneyForm(ServiceForm):
+class JourneyForm(EditForm):
     consent = Text("Consent form", 6, required=False)
     instructions = Text("Instructions", 8, required=False)
     finish_message = Text("Message to those who finish", 4, required=False)
@@ -110,7 +111,7 @@ class JourneyForm(ServiceForm):
     def __init__(self, campaign: Campaign, data: Any = None) -> None:
         super().__init__(data)
         self.fields |= forms.fields_for_model(Campaign, ["failures_to_exit", "survey_comes_first"])
-        self.initial = {name: getattr(campaign, name) for name in self.fields}
+        self.initial = {name: getattr(campaign, name) for name in self.fields if name != SHOWN}
         sample = campaign.items.first()
         has_pairs = any(question.compares_pair for question in campaign.asked)
         has_pairs |= sample is not None and sample.kind == "pair"

@@ -21,6 +21,7 @@ _HELP = {
 
 
 class QuestionForm(EntryForm):
+    KEY = "stored_name"
     BASIC = ("wording", "labels", "is_ordered", "has_right_answer")
     FURTHER = ("reason", "compares_pair", "preferred_label", "name", "ORDER")
 
@@ -93,6 +94,8 @@ def question_list(stored: list[Question], data: Any) -> QuestionEntries:
 
 
 class ContextForm(EntryForm):
+    KEY = "name"
+
     name = forms.ChoiceField(label="Column")
     format = forms.ChoiceField(
         label="Shown as", choices={"text": "Plain text", "markdown": "Markdown"}, initial="text"

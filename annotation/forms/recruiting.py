@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 from django import forms
 from django.core.exceptions import ValidationError
 
-from annotation.forms.campaigns import ServiceForm
+from annotation.forms.campaigns import EditForm
 from annotation.models import Campaign
-from annotation.platforms import Option, Platform
+from annotation.platforms import PLATFORMS, Option, Platform
 
 
-class PlatformForm(ServiceForm):
+class PlatformForm(EditForm):
     frame_origins = forms.CharField(
         label="Sites that may show the task in a frame",
         required=False,
@@ -26,6 +26,7 @@ class PlatformForm(ServiceForm):
         origins = "\n".join(campaign.frame_origins)
         super().__init__(data, initial=options | {"frame_origins": origins})
         self.platform = platform
+        self.premises = {"The platform in use": PLATFORMS[campaign.platform].title}
         self.fields = {name: _field(option) for name, option in platform.options.items()} | (
             self.fields
         )

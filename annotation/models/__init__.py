@@ -5,6 +5,7 @@ from annotation.models.item import Gold, Item, SketchVersion
 from annotation.models.jobs import ExplanationChunk, Heartbeat, Import, Job, Overwrite, Result, Run
 from annotation.models.leftover import Leftover
 from annotation.models.question import Question
+from annotation.models.submission import Submission
 from annotation.models.vote import AnswerCount, Skip, Vote
 from annotation.models.worker import Exclusion, Worker
 
@@ -32,6 +33,7 @@ __all__ = [
     "Run",
     "SketchVersion",
     "Skip",
+    "Submission",
     "SurveyQuestion",
     "Vote",
     "Worker",

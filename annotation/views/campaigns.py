@@ -42,16 +42,16 @@ def create_campaign(request: HttpRequest) -> HttpResponse:
     form = CreateForm(request.POST, request.FILES) if request.method == "POST" else CreateForm()
     if form.is_valid():
         try:
-            return _create(form, request.user)
+            return _create(form, request)
         except ValidationError as refusal:
             form.add_refusal(refusal)
     status = 400 if form.errors else 200
     return render(request, "annotation/manage/create.html", {"form": form}, status=status)
 
 
-def _create(form: CreateForm, owner: Any) -> HttpResponse:
+def _create(form: CreateForm, request: Any) -> HttpResponse:
     slug = _free_slug(form.cleaned_data["title"])
-    campaign = campaigns.create(slug, owner=owner, **form.settings())
+    campaign = request.campaign = campaigns.create(slug, owner=request.user, **form.settings())
     if not (file := form.cleaned_data["items"]):
         return redirect(campaign) if campaign.is_studio else redirect("annotation:data", slug)
     try:

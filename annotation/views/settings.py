@@ -1,7 +1,8 @@
 """A campaign's settings, its collaborators, and deleting it."""
 
+from functools import partial
+
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
@@ -10,20 +11,16 @@ from annotation.forms.campaigns import ConfirmForm, SettingsForm, ShareForm
 from annotation.models import Campaign, Collaborator
 from annotation.queries.reviewing import votes
 from annotation.queries.setup.access import Role
-from annotation.services.setup import campaigns, removal, sharing
+from annotation.services.setup import removal, sharing
 from annotation.views.base import CampaignRequest, campaign_page, page
+from annotation.views.editing import edit
 
 
 @campaign_page(get=Role.EDITOR, post=Role.EDITOR)
 def edit_settings(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    form = SettingsForm(campaign, request.POST if request.method == "POST" else None)
+    form = edit(request, partial(SettingsForm, campaign))
     if form.is_valid():
-        try:
-            campaigns.update(campaign, **form.settings())
-        except ValidationError as refusal:
-            form.add_refusal(refusal)
-        else:
-            return _done(request, "The settings are saved.")
+        return _done(request, "The settings are saved.")
     return page(
         request,
         "annotation/manage/settings.html",

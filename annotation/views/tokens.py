@@ -12,6 +12,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from annotation.conf import public_url
 from annotation.services.setup import tokens
 from annotation.views.base import account_page
+from annotation.views.once import acted
 
 
 class TokenForm(forms.Form):
@@ -33,7 +34,7 @@ def token_list(request: HttpRequest) -> HttpResponse:
         "own_tokens": user.labelhub_tokens.all(),
         "campaigns_url": public_url(reverse("annotation:api-campaign-list")),
     }
-    return render(request, "annotation/tokens.html", context)
+    return acted(render(request, "annotation/tokens.html", context), bool(secret))
 
 
 @account_page

@@ -81,7 +81,10 @@ def check(campaign: Campaign, job: Import, plan: Plan) -> None:
     if (plan.question.pk, plan.question.labels) not in [(q.pk, q.labels) for q in campaign.asked]:
         raise Conflict("The labels were changed during the import. Import the file again.")
     if len(plan.new_votes) and campaign.state == Campaign.State.CLOSED:
-        raise Conflict("The campaign is closed, so its votes are frozen. Open or pause it first.")
+        raise Conflict(
+            "The campaign is closed, so its votes are frozen. "
+            "First pause it, which on its pages is the button Unfreeze."
+        )
     # A draft may take votes without their pairs, to analyse them. It cannot be opened like that.
     is_for_workers = job.what == Import.What.ITEMS or campaign.state != Campaign.State.DRAFT
     if is_for_workers and any(question.compares_pair for question in campaign.asked):

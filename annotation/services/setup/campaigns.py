@@ -16,6 +16,8 @@ from annotation.services.reviewing import runs
 from annotation.services.setup import questions, validation
 from annotation.services.setup.presets import PRESETS, instruction_check
 
+ASK_MORE = "Ask for more votes under Settings, or add items under Data."
+
 
 def create(slug: str, *, template: str | None = None, **settings: Any) -> Campaign:
     """Create a draft. `settings` are as for `update`, and override the template's."""
@@ -68,6 +70,12 @@ def open(campaign: Campaign) -> None:
         comparing = [question for question in campaign.asked if question.compares_pair]
         if comparing and (problem := questions.lack_of_pairs(campaign)):
             raise Conflict(f"“{comparing[0].wording}” compares two sides. {problem}")
+        has_stopped = campaign.state in (Campaign.State.PAUSED, Campaign.State.CLOSED)
+        if has_stopped and has_all_votes(campaign):
+            raise Conflict(
+                "The campaign has all the votes that it asks for, so workers would find nothing "
+                f"to do. {ASK_MORE} To import more votes, it need only be paused."
+            )
         _enter(campaign, Campaign.State.OPEN)
 
 
@@ -90,13 +98,14 @@ def close(campaign: Campaign) -> list[Run]:
 
 
 def close_if_full(campaign: Campaign) -> None:
-    """Close a locked campaign if every item has its votes. A studio's pool is never full."""
-    if (
-        campaign.state == Campaign.State.OPEN
-        and not campaign.is_studio
-        and leases.is_full(campaign)
-    ):
+    """Close a locked campaign if every item has its votes."""
+    if campaign.state == Campaign.State.OPEN and has_all_votes(campaign):
         close(campaign)
+
+
+def has_all_votes(campaign: Campaign) -> bool:
+    """Whether a locked campaign has nothing left to hand out. A studio's pool is never full."""
+    return not campaign.is_studio and leases.is_full(campaign)
 
 
 def close_if_overdue(campaign: Campaign) -> None:
@@ -114,15 +123,15 @@ def close_all_overdue() -> None:
 
 def _is_overdue(campaign: Campaign) -> bool:
     is_collecting = campaign.state in (Campaign.State.OPEN, Campaign.State.PAUSED)
-    return is_collecting and _deadline_has_passed(campaign)
+    return is_collecting and deadline_has_passed(campaign)
 
 
-def _deadline_has_passed(campaign: Campaign) -> bool:
+def deadline_has_passed(campaign: Campaign) -> bool:
     return campaign.deadline is not None and campaign.deadline <= timezone.now()
 
 
 def _enter(campaign: Campaign, state: Campaign.State) -> None:
-    if _deadline_has_passed(campaign):
+    if deadline_has_passed(campaign):
         campaign.deadline = None
     campaign.state, campaign.closed_at = state, None
     campaign.save(update_fields=["state", "closed_at", "deadline"])
@@ -138,7 +147,18 @@ def _apply(campaign: Campaign, settings: dict[str, Any]) -> list[questions.Revis
     for step in {"practice", "attention_checks"} - set(settings):
         checks = [_refitted(check, stored[0], revisions) for check in getattr(campaign, step)]
         setattr(campaign, step, [_with_shown_context(check, campaign) for check in checks])
+    if "instructions" not in settings:
+        campaign.instructions = _with_renamed_labels(campaign.instructions, revisions)
     return revisions
+
+
+def _with_renamed_labels(instructions: str, revisions: list[questions.Revision]) -> str:
+    """Follow the labels that head a definition, as in the templates' "**Factual:** ..."."""
+    for before, after in [(before, after) for before, after in revisions if before]:
+        for label in before.labels:
+            renamed = questions.label_after(before, after, label)
+            instructions = instructions.replace(f"**{label}:**", f"**{renamed}:**")
+    return instructions
 
 
 def _refitted(check: Check, was_first: Question, revisions: list[questions.Revision]) -> Check:

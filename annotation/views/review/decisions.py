@@ -11,7 +11,9 @@ from annotation.models import Campaign, Exclusion, Question
 from annotation.queries.reviewing import votes
 from annotation.queries.setup.access import Role
 from annotation.services.reviewing import curation
+from annotation.services.setup.consequences import REOPENS
 from annotation.views.base import CampaignRequest, back, campaign_page, page
+from annotation.views.editing import asking_first
 from annotation.views.review import common
 
 
@@ -41,7 +43,8 @@ def undo_exclusion(request: CampaignRequest, campaign: Campaign, pk: int) -> Htt
 
 @campaign_page(post=Role.EDITOR)
 def replace_votes(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    count = curation.replace_excluded_votes(campaign)
+    with asking_first(request, REOPENS):
+        count = curation.replace_excluded_votes(campaign)
     messages.success(request, f"The campaign is open to replace {count:,} vote{pluralize(count)}.")
     return common.go_to(common.question_of(request), "overview")
 
@@ -49,7 +52,8 @@ def replace_votes(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
 @campaign_page(post=Role.EDITOR)
 def collect_more(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
     extra = common.whole_number(request.POST.get("votes", ""), "The number of votes")
-    count = curation.collect_more_on_uncertain(common.question_of(request), extra)
+    with asking_first(request, REOPENS):
+        count = curation.collect_more_on_uncertain(common.question_of(request), extra)
     items = f"{count:,} uncertain item{pluralize(count)}"
     messages.success(request, f"The campaign is open for more votes on {items}.")
     return common.go_to(common.question_of(request), "overview")

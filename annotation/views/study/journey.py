@@ -1,29 +1,25 @@
 """Editing the study steps."""
 
+from functools import partial
+
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from annotation.forms.journey import JourneyForm
 from annotation.models import Campaign
 from annotation.queries.setup.access import Role
-from annotation.services.setup import campaigns
 from annotation.views.base import CampaignRequest, campaign_page, page
+from annotation.views.editing import edit
 
 
 @campaign_page(get=Role.EDITOR, post=Role.EDITOR)
 def edit_journey(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    form = JourneyForm(campaign, request.POST if request.method == "POST" else None)
+    form = edit(request, partial(JourneyForm, campaign))
     if form.is_valid():
-        try:
-            campaigns.update(campaign, **form.settings())
-        except ValidationError as refusal:
-            form.add_refusal(refusal)
-        else:
-            if "preview" in request.POST:
-                return redirect("annotation:preview", campaign.slug)
-            messages.success(request, "The study steps are saved.")
-            return redirect("annotation:journey", campaign.slug)
+        if "preview" in request.POST:
+            return redirect("annotation:preview", campaign.slug)
+        messages.success(request, "The study steps are saved.")
+        return redirect("annotation:journey", campaign.slug)
     status = 400 if form.errors else 200
     return page(request, "annotation/study/journey.html", status=status, form=form)

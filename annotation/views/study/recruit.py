@@ -1,10 +1,10 @@
 """Choosing the recruitment platform, and inviting people."""
 
+from functools import partial
 from urllib.parse import urlsplit
 
 import pandas as pd
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
@@ -20,8 +20,8 @@ from annotation.platforms import PLATFORMS
 from annotation.platforms.invitation import Invitations, invitation_link
 from annotation.queries.setup.access import Role
 from annotation.services.recruiting import invitations
-from annotation.services.setup import campaigns
 from annotation.views.base import CampaignRequest, campaign_page, page
+from annotation.views.editing import edit
 from annotation.views.study.downloads import csv_download
 
 INVITATIONS_PER_PAGE = 50
@@ -33,15 +33,10 @@ def recruit(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
     platform = PLATFORMS.get(request.GET.get("way", campaign.platform))
     if platform is None:
         raise NotFound("There is no such recruitment platform.")
-    form = PlatformForm(campaign, platform, request.POST if request.method == "POST" else None)
+    form = edit(request, partial(PlatformForm, campaign, platform))
     if form.is_valid():
-        try:
-            campaigns.update(campaign, **form.settings())
-        except ValidationError as refusal:
-            form.add_refusal(refusal)
-        else:
-            messages.success(request, f"The recruitment platform is saved: {platform.title}.")
-            return redirect("annotation:recruit", campaign.slug)
+        messages.success(request, f"The recruitment platform is saved: {platform.title}.")
+        return redirect("annotation:recruit", campaign.slug)
     link = platform.entry_link(campaign)
     address = urlsplit(link)
     frame = {"link": link, "origin": f"{address.scheme}://{address.netloc}"}

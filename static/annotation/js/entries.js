@@ -13,7 +13,7 @@ for (const button of document.querySelectorAll("[data-add]")) {
     entries.insertAdjacentHTML("beforeend", blank.replaceAll("__prefix__", entries.children.length));
     entries.lastElementChild.ariaLabel += ` ${entries.children.length}`;
     entries.lastElementChild.querySelector("textarea, select, [type='text']").focus();
-    count();
+    entries.dispatchEvent(new Event("change", { bubbles: true }));
   });
   entries.addEventListener("change", count);
   count();

@@ -20,6 +20,13 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submit]")) target.form.requestSubmit();
 });
 
+// The second click of a double click would cut off the first one's reply, or press whichever
+// button the next page has in the same place.
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (event.detail > 1 && button?.type === "submit" && button.form?.getAttribute("method") === "post") event.preventDefault();
+});
+
 // An element with an id and data-live="SECONDS" is replaced by its newer self for as long as the
 // server keeps the attribute on it.
 async function keepLive(id) {

@@ -79,7 +79,8 @@ def test_a_stale_page_does_not_remove_a_question_that_it_never_showed(campaign, 
     stale = as_sent(owner_client.get(SETTINGS).context["form"])
     save(owner_client, **added("questions", 1, **TONE))
 
-    assertContains(owner_client.post(SETTINGS, stale), "Reload it.", status_code=400)
+    assertContains(owner_client.post(SETTINGS, stale | {"shown": ""}), "Reload it", status_code=400)
+    assert owner_client.post(SETTINGS, stale).status_code == 302
     assert Question.objects.count() == 2
 
 

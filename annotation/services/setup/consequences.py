@@ -1,0 +1,173 @@
+"""What a change to a campaign does besides what was asked.
+
+They are found by making the change and comparing the campaign before and after, so that a new
+setting needs no rule here. Whoever wants to ask first raises inside `watching`, which undoes it.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.template.defaultfilters import pluralize
+
+from annotation.models import Campaign, Worker
+from annotation.services.locking import locked
+from annotation.services.setup import campaigns
+
+# A sentence for each kind, which is as true before the change as after it.
+Consequences = dict[str, str]
+
+REOPENS = "reopens"
+
+
+@dataclass(frozen=True)
+class _Before:
+    state: str
+    deadline: datetime | None
+    had_passed: bool
+    labels: list[str]
+    right_answers: dict[str, tuple[int, str]]
+    failed: set[int]
+
+
+@contextmanager
+def watching(campaign: Campaign) -> Iterator[Callable[[], Consequences]]:
+    """Hold the campaign's lock, and give a function that names the consequences so far."""
+    try:
+        with locked(campaign):
+            before = _Before(
+                campaign.state,
+                campaign.deadline,
+                campaigns.deadline_has_passed(campaign),
+                _labels(campaign),
+                _right_answers(campaign),
+                _failed(campaign),
+            )
+            yield lambda: _since(before, campaign)
+    except Exception:
+        # The instance still has the change that was rolled back.
+        if Campaign.objects.filter(pk=campaign.pk).exists():
+            campaign.refresh_from_db()
+        raise
+
+
+def _since(before: _Before, campaign: Campaign) -> Consequences:
+    campaign.refresh_from_db()
+    sentences = {kind: describe(before, campaign) for kind, describe in _KINDS.items()}
+    return {kind: sentence for kind, sentence in sentences.items() if sentence}
+
+
+def _closes(before: _Before, campaign: Campaign) -> str:
+    if before.state == campaign.state or campaign.state != Campaign.State.CLOSED:
+        return ""
+    return (
+        "This closes the campaign, since it needs no more votes. "
+        "Workers get no more items, and the results are computed."
+    )
+
+
+def _reopens(before: _Before, campaign: Campaign) -> str:
+    if before.state == campaign.state or before.state != Campaign.State.CLOSED:
+        return ""
+    return (
+        f"This takes the campaign from closed to {campaign.state}, so its votes can change again."
+    )
+
+
+def _is_idle(before: _Before, campaign: Campaign) -> str:
+    has_opened = before.state != campaign.state == Campaign.State.OPEN
+    if not (has_opened and campaigns.has_all_votes(campaign)):
+        return ""
+    return f"The campaign needs no more votes, so workers find nothing to do. {campaigns.ASK_MORE}"
+
+
+def _drops_deadline(before: _Before, campaign: Campaign) -> str:
+    if not before.had_passed or campaign.deadline or before.state == campaign.state:
+        return ""
+    return (
+        "This removes the deadline, which has passed. "
+        "The campaign then has none, unless you set one under Settings."
+    )
+
+
+def _regrades(before: _Before, campaign: Campaign) -> str:
+    now = _right_answers(campaign)
+    changed = [name for name, answer in before.right_answers.items() if now.get(name) != answer]
+    graded = campaign.workers.filter(check_results__has_any_keys=changed).count() if changed else 0
+    failed = _failed(campaign)
+    cleared, caught = len(before.failed - failed), len(failed - before.failed)
+    sentences = {
+        f"This grades the attention checks of {_workers(graded)} again.": graded,
+        f"It clears {_workers(cleared)} who had failed the checks.": cleared,
+        f"It fails {_workers(caught)} who had not failed the checks.": caught,
+    }
+    return " ".join(sentence for sentence, count in sentences.items() if count)
+
+
+def _outdates_wording(before: _Before, campaign: Campaign) -> str:
+    gone = [label for label in before.labels if label not in _labels(campaign)]
+    return outdated_wording(campaign, gone)
+
+
+def outdated_wording(campaign: Campaign, gone: list[str]) -> str:
+    """Say where workers are still told of labels that no button has."""
+    places = {
+        "the question": [question.wording for question in campaign.asked],
+        "the instructions": [campaign.instructions],
+        "a practice item": _texts(campaign.practice),
+        "an attention check": _texts(campaign.attention_checks),
+    }
+    found = [
+        (label, place)
+        for label in gone
+        for place, texts in places.items()
+        if any(_mentions(text, label, _labels(campaign)) for text in texts)
+    ]
+    if not found:
+        return ""
+    labels = " and ".join(dict.fromkeys(f"“{label}”" for label, _ in found))
+    where = " and ".join(dict.fromkeys(place for _, place in found))
+    return f"Workers still read {labels} in {where}, with no such button. Reword that next."
+
+
+def _mentions(text: str, label: str, current: list[str]) -> bool:
+    for longer in current:
+        text = text.replace(longer, "") if label in longer else text
+    return bool(re.search(rf"(?<!\w){re.escape(label)}(?!\w)", text))
+
+
+def _texts(checks: list[Any]) -> list[str]:
+    return [check.get(part, "") for check in checks for part in ("text", "feedback")]
+
+
+def _labels(campaign: Campaign) -> list[str]:
+    return [label for question in campaign.asked for label in question.labels]
+
+
+def _right_answers(campaign: Campaign) -> dict[str, tuple[int, str]]:
+    return {
+        check["id"]: (campaign.question_named(check.get("question")).pk, check["label"])
+        for check in campaign.attention_checks
+    }
+
+
+def _failed(campaign: Campaign) -> set[int]:
+    failed = campaign.workers.filter(outcome=Worker.Outcome.FAILED_CHECKS)
+    return set(failed.values_list("pk", flat=True))
+
+
+def _workers(count: int) -> str:
+    return f"{count:,} worker{pluralize(count)}"
+
+
+_KINDS: dict[str, Callable[[_Before, Campaign], str]] = {
+    "closes": _closes,
+    REOPENS: _reopens,
+    "idle": _is_idle,
+    "deadline": _drops_deadline,
+    "regrades": _regrades,
+    "wording": _outdates_wording,
+}
