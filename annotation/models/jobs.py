@@ -76,6 +76,7 @@ class Run(Job):
         PREVIEW = "preview"
         DIAGNOSTICS = "diagnostics"
         EVALUATION = "evaluation"
+        GROUPS = "groups"
 
     # Raised when a release computes better figures. Pages then offer to refresh older runs.
     EDITION = 2

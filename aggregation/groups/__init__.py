@@ -1,0 +1,1 @@
+"""Compare how groups of workers label the same items."""

@@ -1,0 +1,27 @@
+from django.db import migrations, models
+
+from annotation.migrations._whole import WholeMigration
+
+
+class Migration(WholeMigration):
+    dependencies = [
+        ("labelhub", "0008_results_for_any_labels"),
+    ]
+
+    operations = [
+        migrations.AlterField(
+            model_name="run",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("labels", "Labels"),
+                    ("preview", "Preview"),
+                    ("diagnostics", "Diagnostics"),
+                    ("evaluation", "Evaluation"),
+                    ("groups", "Groups"),
+                ],
+                default="labels",
+                max_length=15,
+            ),
+        ),
+    ]
