@@ -2,6 +2,7 @@
 
 from aggregation.diagnostics import Diagnosis, diagnose
 from aggregation.errors import InputError
+from aggregation.groups import GroupComparison, compare_groups
 from aggregation.methods import METHODS, create
 from aggregation.methods.auto import Auto
 from aggregation.methods.base import Method
@@ -32,6 +33,7 @@ __all__ = [
     "DLAHistory",
     "DawidSkene",
     "Diagnosis",
+    "GroupComparison",
     "InputError",
     "MajorityVote",
     "Method",
@@ -39,6 +41,7 @@ __all__ = [
     "Multi",
     "Parameter",
     "ZenCrowd",
+    "compare_groups",
     "create",
     "diagnose",
 ]
