@@ -5,7 +5,7 @@ from annotation.migrations._whole import WholeMigration
 
 class Migration(WholeMigration):
     dependencies = [
-        ("labelhub", "0008_results_for_any_labels"),
+        ("labelhub", "0012_submissions"),
     ]
 
     operations = [
