@@ -24,7 +24,7 @@ def anonymous(attributes: pd.DataFrame, smallest: int = SMALLEST_GROUP) -> pd.Da
         table.loc[sizes() < smallest, name] = ""
     size = sizes()
     if lacking := -int((size < smallest).sum()) % smallest:
-        # Only the blank rows can still be too few. Others join them, from a kind that can spare some.
+        # Only the blank rows can still be too few. Others join them, if possible from a large kind.
         kinds = alike()[size >= smallest]
         if size.max() - lacking >= smallest:
             joining = kinds[kinds == kinds.mode()[0]].sample(lacking, random_state=0)

@@ -25,7 +25,7 @@ class Divides:
 
 
 def divides(ballots: Ballots, shown: Disclosure, splits: Ints, scores: Floats) -> Divides:
-    """Set each cell against the item's others, on each of the `splits` (n, labels) of the labels."""
+    """Set each cell against the others of its item, on each of the `splits` (n, labels)."""
     large = ballots.sum_by_task(shown.is_large)
     searched = int((large > 1).sum())
     cells = np.flatnonzero(ballots.among_several(shown.is_shown))

@@ -3,7 +3,7 @@
 A worker's lean is their votes' mean distance from their items' means. An item's mean holds the
 group's own votes, which pulls the group's mean lean toward zero by a known linear map; undoing it
 gives the groups' effects. Every estimate is then a weighted sum of votes, whose variance is
-estimated by clustering on workers (Cameron and Miller 2015) with Satterthwaite's degrees of freedom.
+estimated by clustering on workers, with Satterthwaite's degrees of freedom.
 """
 
 from dataclasses import dataclass

@@ -13,6 +13,7 @@ class GroupedCrowd:
     groups: pd.Series  # by worker: g0, g1, ...
     labels: list[int]
     dividing: pd.Index  # the tasks on which the groups really differ
+    difference: float  # the first group's mean chance, less the others'
 
 
 def simulate_groups(
@@ -78,4 +79,5 @@ def simulate_groups(
         pd.Series(group, name="group").map("g{}".format),
         list(range(labels)),
         pd.Index(np.flatnonzero(lean + divide)),
+        lean + divide.mean(),
     )
