@@ -5,9 +5,17 @@ x-labelhub: &labelhub
   init: true
   restart: unless-stopped
   environment:
-    DATABASE_URL: postgres://labelhub:${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}@postgres/labelhub
-    REDIS_URL: redis://redis:6379/0
+    DATABASE_URL: ${DATABASE_URL:-postgres://labelhub@postgres/labelhub}
+    # Apart from the URL, where some signs would need encoding.
+    PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
+    REDIS_URL: ${REDIS_URL:-redis://redis:6379/0}
+    LABELHUB_DATA_DIR: /data
     LABELHUB_PUBLIC_URL: ${LABELHUB_PUBLIC_URL:-http://127.0.0.1:8000}
+    LABELHUB_SECRET_KEY: ${LABELHUB_SECRET_KEY:-}
+    LABELHUB_PROXY_COUNT: ${LABELHUB_PROXY_COUNT:-}
+    LABELHUB_JOIN_LIMIT: ${LABELHUB_JOIN_LIMIT:-}
+    LABELHUB_TIME_ZONE: ${LABELHUB_TIME_ZONE:-}
+    LABELHUB_PROLIFIC_KEYS_URL: ${LABELHUB_PROLIFIC_KEYS_URL:-}
   volumes:
     - data:/data
   depends_on:

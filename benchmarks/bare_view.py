@@ -18,7 +18,7 @@ def write(request: HttpRequest) -> JsonResponse:
     return JsonResponse({})
 
 
-urlpatterns = [path("", write)]
+urlpatterns = [path(listener.WORKER_API[1:], write)]
 
 if __name__ == "__main__":
     settings.configure(

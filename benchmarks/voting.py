@@ -4,7 +4,6 @@ With --delay or --beside, it instead compares the rates of votes on SQLite and o
 """
 
 import itertools
-import re
 import subprocess
 import sys
 import threading
@@ -15,7 +14,6 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urljoin
 
 import numpy as np
 
@@ -24,8 +22,6 @@ from tests.support.servers import Site, free_port, is_listening, wait_until
 
 WORKERS = 8
 ROUNDS, SECONDS = 7, 3
-# What a page or a module makes a browser fetch.
-LOADED = r'(?:<link [^>]*href=|<script [^>]*src=|from |=> import\()"([./][^"]+)"'
 
 
 class Voter:
@@ -92,7 +88,7 @@ def bare_view(site: Site) -> Iterator[list[Callable[[], object]]]:
         try:
             wait_until(lambda: is_listening(port))
             clients = [Client(port) for _ in range(WORKERS)]
-            yield [partial(client.json, "/", {}) for client in clients]
+            yield [partial(client.json, "/api/v1/work/", {}) for client in clients]
         finally:
             server.terminate()
 
@@ -145,38 +141,6 @@ def fill(site: Site) -> str:
     return f"{site.status('fill')['votes']} stored, no errors"
 
 
-def files_of(client: Client, page: str) -> list[str]:
-    """The page, and the styles, scripts and icon that it loads, directly or not."""
-    paths = [page]
-    for path in paths:
-        names = re.findall(LOADED, client.fetch(path).decode())
-        paths += {urljoin(path, name) for name in names}.difference(paths)
-    return paths
-
-
-def rush(site: Site, key: str, people: int = 500, window: float = 10) -> str:
-    """Each newcomer loads the page and its files, joins and votes three times."""
-    files = files_of(Client(site.port), f"/w/{key}/")
-    start = time.perf_counter()
-
-    def arrive(number: int) -> tuple[float, object]:
-        time.sleep(max(0, start + window * number / people - time.perf_counter()))
-        arrived = time.perf_counter()
-        # A browser spreads these over six connections, and leaves them open.
-        browser = [Client(site.port, **{"Accept-Encoding": "gzip"}) for _ in range(6)]
-        for path, connection in zip(files, itertools.cycle(browser)):
-            connection.fetch(path)
-        voter = Voter(site, key)
-        wait = time.perf_counter() - arrived
-        for _ in range(3):
-            voter.vote()
-        return wait * 1000, [voter, *browser]
-
-    with ThreadPoolExecutor(people) as pool:
-        waits = [wait for wait, _ in list(pool.map(arrive, range(people)))]
-    return f"no errors, first item p95 {np.percentile(waits, 95):.0f} ms"
-
-
 def main() -> None:
     parser = parser_for(__doc__, items=[10_000, 100_000, 1_000_000], votes=[1_000_000])
     parser.add_argument("--delay", type=float, metavar="MS", help="added to PostgreSQL round trips")
@@ -190,7 +154,6 @@ def main() -> None:
         compare_sizes(site, keys)
         key = keys[max(keys)]
         print("200 votes wanted:", fill(site))
-        print("500 arrive in 10 s:", rush(site, key))
         site.run("user", "add", "owner", "--superuser")
         bearer = "Bearer " + site.run("user", "token", "owner").stdout.strip()
         for votes in given.votes:

@@ -19,9 +19,13 @@ def is_full() -> bool:
         # Quotas and read-only mounts show only in a write.
         with tempfile.TemporaryFile(dir=settings.DATA_DIR, buffering=0) as probe:
             is_written = probe.write(bytes(4096)) == 4096
-        return not is_written or shutil.disk_usage(settings.DATA_DIR).free < FULL_BELOW_BYTES
+        return not is_written or free_bytes() < FULL_BELOW_BYTES
     except OSError:
         return True
+
+
+def free_bytes() -> int:
+    return shutil.disk_usage(settings.DATA_DIR).free
 
 
 def room_for_uploads() -> int:

@@ -1,11 +1,11 @@
 import logging
 import re
 
-_KEY_IN_PATH = re.compile(r"(/w/|/work/)[0-9a-f]{24}")
+_KEY = re.compile(r"(?<![0-9a-f])[0-9a-f]{24}(?![0-9a-f])")
 
 
 class KeyHidingFormatter(logging.Formatter):
-    """Django logs the path of a request that fails, and a worker's path lets anyone join."""
+    """A campaign's key lets anyone join. It turns up in the paths of requests and of files."""
 
     def format(self, record: logging.LogRecord) -> str:
-        return _KEY_IN_PATH.sub(r"\1KEY", super().format(record))
+        return _KEY.sub("KEY", super().format(record))

@@ -9,7 +9,7 @@ import environ
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
-from labelhub import data_folder
+from labelhub import connections, data_folder
 
 env = environ.Env()
 
@@ -69,6 +69,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
+    "labelhub.site.middleware.ExplainBusyDatabase",
 ]
 ROOT_URLCONF = "labelhub.urls"
 WSGI_APPLICATION = "labelhub.wsgi.application"
@@ -106,36 +107,16 @@ WHITENOISE_USE_FINDERS = True
 # Database and broker
 
 if _database_url := env.str("DATABASE_URL", ""):
-    _database = env.db_url_config(_database_url)
-    if _database.get("ENGINE") != "django.db.backends.postgresql":
-        raise ImproperlyConfigured(
-            "DATABASE_URL must look like postgres://user:password@host/name. Unset it for SQLite."
-        )
-    _database["OPTIONS"] = {"connect_timeout": 5} | _database.get("OPTIONS", {})
-    _database["CONN_HEALTH_CHECKS"] = True
+    _database = connections.postgres(_database_url)
 else:
-    _database = {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "labelhub.sqlite3",
-        "OPTIONS": {
-            # Taking the write lock up front is what lets a writer wait instead of failing.
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-            # FULL keeps a vote through a power cut. secure_delete makes erasure real.
-            "init_command": (
-                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;"
-                "PRAGMA cache_size=-32000; PRAGMA journal_size_limit=67108864;"
-                "PRAGMA temp_store=MEMORY"
-            ),
-        },
-    }
+    _database = connections.sqlite(DATA_DIR / "labelhub.sqlite3")
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None}}
 
 REDIS_URL = env.str("REDIS_URL", "")
 BROKER_FILE = DATA_DIR / "broker.sqlite3"
-CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{BROKER_FILE}"
-if REDIS_URL:
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5}
+CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = (
+    connections.redis(REDIS_URL) if REDIS_URL else connections.embedded_broker(BROKER_FILE)
+)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_DEFAULT_QUEUE = "labelhub"
@@ -148,8 +129,10 @@ _host = f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname
 ALLOWED_HOSTS = [_host, "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = IS_HTTPS
-SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = IS_HTTPS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = IS_HTTPS
 SECURE_HSTS_SECONDS = 30 * 86_400 if IS_HTTPS else 0
+# Preloading binds a whole domain for years, which is for its owner to ask of the proxy.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
 # Cookies are shared between ports, so other Django sites on this host must not clash with ours.
 SESSION_COOKIE_NAME = "labelhub_session"
 CONTENT_SECURITY_POLICY = {
@@ -176,9 +159,10 @@ AUTH_PASSWORD_VALIDATORS = [
 # By name and address together: one person's slips must not lock out the room, nor a stranger's
 # guesses the account's owner.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_FAILURE_LIMIT = 8
+AXES_FAILURE_LIMIT = "labelhub.site.guessing.failure_limit"
 AXES_COOLOFF_TIME = 0.25
 AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_LOCKOUT_TEMPLATE = "registration/locked_out.html"
 AXES_VERBOSE = False
 

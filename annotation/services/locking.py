@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from typing import TypeVar
 
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 
 from annotation.errors import NotFound
 from annotation.models import Campaign
@@ -23,6 +23,12 @@ Result = TypeVar("Result")
 
 NO_CAMPAIGN = "There is no such campaign."
 
+WORKERS_WAIT_SECONDS = 10
+# PostgreSQL ends a transaction whose process is silent this long, as a suspended command is.
+SILENCE_SECONDS = 20
+# Owners and jobs outlast such a process. A worker's page sends its request again by itself.
+WAIT_SECONDS = 30
+
 # SQLite makes a waiting writer sleep and try again. Threads that queue here go in at once.
 _sqlite_writer = threading.Lock()
 
@@ -31,9 +37,20 @@ _GAP_SECONDS = 0.03
 
 # Advisory locks are granted in turn. Sharers of a row lock could keep a closing out for ever.
 # The first number sets ours apart from a host project's.
-_LOCK = "SELECT {}(1279411554, id::integer) FROM labelhub_campaign WHERE key = %s"
+_LOCK = "{}(1279411554, id::integer) FROM labelhub_campaign WHERE key = %s"
+_LIMITS = (
+    "set_config('lock_timeout', '{}s', true),"
+    " set_config('idle_in_transaction_session_timeout', '{}s', true)"
+)
 
 _is_sharing = ContextVar("is_sharing", default=False)
+
+
+class Busy(OperationalError):
+    """The wait for a lock has reached its limit."""
+
+    def __str__(self) -> str:
+        return "Another change is taking too long. Please try again shortly."
 
 
 class _NeedsWholeCampaign(Exception):
@@ -41,15 +58,21 @@ class _NeedsWholeCampaign(Exception):
 
 
 @contextmanager
-def writing() -> Iterator[None]:
-    with ExitStack() as turn:
-        if connection.vendor == "sqlite" and not connection.in_atomic_block:
-            turn.enter_context(_sqlite_writer)
+def writing(*, is_workers: bool = False) -> Iterator[None]:
+    seconds = WORKERS_WAIT_SECONDS if is_workers else WAIT_SECONDS
+    is_outermost = not connection.in_atomic_block
+    with _reporting_busy(), ExitStack() as turn:
+        if connection.vendor == "sqlite" and is_outermost:
+            if not _sqlite_writer.acquire(timeout=seconds):
+                raise Busy
+            turn.callback(_sqlite_writer.release)
             # In SQLite's default mode, a transaction that reads first fails instead of waiting.
             turn.enter_context(beginning("IMMEDIATE"))
         with transaction.atomic():
             # Registered first, so that other work on commit does not hold up the next writer.
             transaction.on_commit(turn.close)
+            if connection.vendor == "postgresql" and is_outermost:
+                sql.execute(f"SELECT {_LIMITS.format(seconds, SILENCE_SECONDS)}")
             yield
 
 
@@ -71,7 +94,7 @@ def beside_other_workers(key: str, request: Callable[[], Result]) -> Result:
     if connection.vendor == "postgresql":
         with suppress(_NeedsWholeCampaign), _sharing(key):
             return request()
-    with _alone(key):
+    with _alone(key, is_workers=True):
         return request()
 
 
@@ -96,19 +119,34 @@ def let_voters_in() -> None:
 
 
 @contextmanager
-def _alone(key: str) -> Iterator[None]:
-    with writing():
+def _alone(key: str, *, is_workers: bool = False) -> Iterator[None]:
+    with writing(is_workers=is_workers):
         if connection.vendor == "postgresql":
-            sql.execute(_LOCK.format("pg_advisory_xact_lock"), key)
+            sql.execute(f"SELECT {_LOCK.format('pg_advisory_xact_lock')}", key)
         yield
 
 
 @contextmanager
 def _sharing(key: str) -> Iterator[None]:
-    with transaction.atomic(), sql.deferring():
-        sql.defer(_LOCK.format("pg_advisory_xact_lock_shared"), key)
+    steps = [_LOCK.format("pg_advisory_xact_lock_shared")]
+    if not connection.in_atomic_block:
+        steps.insert(0, _LIMITS.format(WORKERS_WAIT_SECONDS, SILENCE_SECONDS))
+    with _reporting_busy(), transaction.atomic(), sql.deferring():
+        sql.defer(f"SELECT {', '.join(steps)}", key)
         before = _is_sharing.set(True)
         try:
             yield
         finally:
             _is_sharing.reset(before)
+
+
+@contextmanager
+def _reporting_busy() -> Iterator[None]:
+    try:
+        yield
+    except OperationalError as error:
+        cause = error.__cause__
+        code = getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorname", None)
+        if code in ("55P03", "SQLITE_BUSY"):
+            raise Busy from cause
+        raise

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import auth
-from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
 from django.http import Http404, HttpRequest, HttpResponse
@@ -14,11 +14,15 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from django.views.decorators.cache import never_cache
 
 from annotation.conf import public_url
+from labelhub.site.guessing import remember_browser
 
 
 class SignIn(LoginView):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**kwargs) | {"has_accounts": User.objects.exists()}
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        return remember_browser(super().form_valid(form), form.get_user().get_username())
 
 
 def setup_link() -> str:
@@ -38,7 +42,7 @@ def setup(request: HttpRequest) -> HttpResponse:
         return render(request, "registration/setup.html", {"form": form})
     form.instance.is_staff = form.instance.is_superuser = True
     auth.login(request, form.save(), backend=settings.AUTHENTICATION_BACKENDS[-1])
-    return redirect(settings.LOGIN_REDIRECT_URL)
+    return remember_browser(redirect(settings.LOGIN_REDIRECT_URL), form.instance.username)
 
 
 def _setup_token() -> str:

@@ -11,8 +11,9 @@ from annotation.errors import NotAdmitted
 from annotation.services.collecting import visits
 from annotation.services.setup import tokens
 from labelhub import disk
-from labelhub.site.middleware import WORKER_API, Handler
+from labelhub.site.middleware import Handler
 from labelhub.web.gateway import ALLOWED, ASKED
+from labelhub.web.listener import WORKER_API
 
 LARGEST_BODY = 4 * 2**20
 UPLOAD_PATHS = ("/new/", "/campaigns/", "/api/v1/campaigns/")

@@ -2,14 +2,16 @@ from collections.abc import Callable
 
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.template.response import SimpleTemplateResponse
 from django.urls import resolve
+from django.utils.deprecation import MiddlewareMixin
 
+from annotation.services.locking import Busy
 from labelhub.web.gateway import ASKED
+from labelhub.web.listener import WORKER_API
 
 Handler = Callable[[HttpRequest], HttpResponse]
-
-WORKER_API = "/api/v1/work/"
 
 
 def shortcut_for_votes(get_response: Handler) -> Handler:
@@ -32,3 +34,10 @@ def shortcut_for_votes(get_response: Handler) -> Handler:
         return response
 
     return respond
+
+
+class ExplainBusyDatabase(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, Busy):
+            return None
+        return render(request, "labelhub/refused.html", {"message": error}, status=503)

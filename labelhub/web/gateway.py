@@ -6,10 +6,11 @@ handler would store any body before looking at it, and open a database connectio
 
 import asyncio
 import io
+import json
 import sys
 from collections.abc import Callable
 from concurrent.futures import Executor
-from contextlib import ExitStack, closing
+from contextlib import AbstractAsyncContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass, field
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -50,12 +51,21 @@ class _Refused(Exception):
 
 
 @dataclass
+class Lane:
+    """The threads for a kind of request, how long it may take, and what it first queues for."""
+
+    threads: Executor
+    seconds: float | None = None
+    turn: AbstractAsyncContextManager[Any] = field(default_factory=nullcontext)
+
+
+@dataclass
 class Exchange:
     """One request and its reply."""
 
     request: web.BaseRequest
     application: WSGIApplication
-    threads: Executor
+    lane: Lane
     # Called once the request has shown that it is more than a stranger holding a connection.
     on_start: Callable[[], None]
 
@@ -70,11 +80,11 @@ class Exchange:
         except _Refused as refusal:
             reply = refusal.reply
         except TimeoutError:
-            return _last_words(408, "The request stopped arriving.")
+            reply = _error(408, "invalid", "The request stopped arriving.")
         except (ConnectionError, web.RequestPayloadError):
-            return _last_words(400, "The request did not arrive whole.")
+            reply = _error(400, "invalid", "The request did not arrive whole.")
         except OSError:
-            return _last_words(503, disk.NO_ROOM)
+            reply = _error(503, "unavailable", disk.NO_ROOM)
         if reply.rest is None:
             return web.Response(status=reply.status, headers=reply.headers, body=reply.body)
         with closing(reply.rest):
@@ -118,8 +128,12 @@ class Exchange:
         return environ[ALLOWED]
 
     async def _call(self, environ: WSGIEnvironment) -> Reply:
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self.threads, _run, self.application, environ)
+        loop, lane = asyncio.get_running_loop(), self.lane
+        try:
+            async with asyncio.timeout(lane.seconds), lane.turn:
+                return await loop.run_in_executor(lane.threads, _run, self.application, environ)
+        except TimeoutError:
+            raise _Refused(_error(503, "unavailable", "The server is busy.")) from None
 
     async def _send_file(self, reply: Reply, file: IO[bytes]) -> web.StreamResponse:
         response = web.StreamResponse(status=reply.status, headers=reply.headers)
@@ -159,10 +173,12 @@ def _store(block: bytes, file: IO[bytes]) -> None:
     file.write(block)
 
 
-def _last_words(status: int, text: str) -> web.Response:
-    response = web.Response(status=status, text=text, headers={"Server": "LabelHub"})
-    response.force_close()
-    return response
+def _error(status: int, code: str, message: str) -> Reply:
+    """In the shape of the APIs' errors, for when the application cannot be asked to give one."""
+    error = {"code": code, "message": message, "fields": {}}
+    reply = Reply(body=json.dumps({"error": error}).encode())
+    reply.start(str(status), [("Content-Type", "application/json"), ("Cache-Control", "no-store")])
+    return reply
 
 
 def _environ(request: web.BaseRequest, body: IO[bytes], size: int) -> WSGIEnvironment:

@@ -8,17 +8,24 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from weakref import WeakValueDictionary
 from wsgiref.types import WSGIApplication
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from annotation.errors import InputError
-from labelhub.web.gateway import Exchange
+from labelhub.web.gateway import Exchange, Lane
+
+WORKER_API = "/api/v1/work/"
 
 # Workers have threads of their own, which exports, uploads and sign-ins cannot take.
-THREADS = 8
-WORKERS_PATHS = ("/api/v1/work/", "/w/", "/static/", "/healthz")
+WORKERS_PATHS = (WORKER_API, "/w/", "/static/", "/healthz")
+WORKERS_THREADS, OTHER_THREADS = 12, 6
+# A campaign that waits for its lock leaves the rest to other campaigns.
+THREADS_PER_CAMPAIGN = 8
+# Then a worker gets 503, and their page sends the request again.
+WORKERS_PATIENCE_SECONDS = 30
 
 OPEN_FILES = 10_240  # The most that every macOS allows.
 BACKLOG = 2048
@@ -28,9 +35,8 @@ STOPPING_SECONDS = 2
 
 logger = logging.getLogger(__name__)
 # A malformed request is the client's fault, and the message would quote its address and link.
-logger.addFilter(
-    lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
-)
+_MALFORMED = (HttpProcessingError, web.RequestPayloadError)
+logger.addFilter(lambda line: not (line.exc_info and isinstance(line.exc_info[1], _MALFORMED)))
 
 
 def listen(host: str, port: int) -> list[socket.socket]:
@@ -57,8 +63,9 @@ def run(application: WSGIApplication, sockets: list[socket.socket]) -> None:
 class _Connections:
     def __init__(self, application: WSGIApplication) -> None:
         self.application = application
-        self.for_workers = ThreadPoolExecutor(THREADS, "workers")
-        self.for_others = ThreadPoolExecutor(THREADS, "others")
+        self.for_workers = ThreadPoolExecutor(WORKERS_THREADS, "workers")
+        self.for_others = ThreadPoolExecutor(OTHER_THREADS, "others")
+        self.turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         # The other quarter is for the database, uploads and downloads.
         self.most = _allow_open_files() * 3 // 4
         self.busy: set[web.RequestHandler] = set()
@@ -85,13 +92,20 @@ class _Connections:
         return self.server()
 
     async def respond(self, request: web.BaseRequest) -> web.StreamResponse:
-        is_workers = request.raw_path.startswith(WORKERS_PATHS)
-        threads = self.for_workers if is_workers else self.for_others
-        keep = partial(self.busy.add, request.protocol)
+        lane, keep = self.lane(request.path), partial(self.busy.add, request.protocol)
         try:
-            return await Exchange(request, self.application, threads, keep).respond()
+            return await Exchange(request, self.application, lane, keep).respond()
         finally:
             self.busy.discard(request.protocol)
+
+    def lane(self, path: str) -> Lane:
+        if not path.startswith(WORKERS_PATHS):
+            return Lane(self.for_others)
+        if not path.startswith(WORKER_API):
+            return Lane(self.for_workers, WORKERS_PATIENCE_SECONDS)
+        key = path.removeprefix(WORKER_API).partition("/")[0]
+        turns = self.turns.setdefault(key, asyncio.Semaphore(THREADS_PER_CAMPAIGN))
+        return Lane(self.for_workers, WORKERS_PATIENCE_SECONDS, turns)
 
 
 async def _serve(application: WSGIApplication, sockets: list[socket.socket]) -> None:

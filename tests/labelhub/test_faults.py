@@ -101,8 +101,11 @@ def test_a_full_disk_refuses_votes_and_recovers(site):
         # Every write past the first byte of a file fails, as writes do on a full disk.
         resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (1, unlimited))
         wait_until(lambda: crowd.statuses[503] > 20, "votes to be refused")
+        status, health = call(site.url + "/healthz")
         resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
         crowd.wait_for_votes(50)
+    assert (status, health["disk"]) == (503, False)
+    assert call(site.url + "/healthz")[0] == 200
     assert set(crowd.statuses) == {200, 503}
     assert_nothing_lost(site, crowd)
 

@@ -157,6 +157,12 @@ class Postgres:
         """Stop as a crash would, with no checkpoint."""
         self._run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
 
+    def require_password(self, password):
+        statement = f"ALTER USER labelhub PASSWORD '{password}'"
+        self._run("psql", f"postgres://labelhub@127.0.0.1:{self.port}/postgres", "-c", statement)
+        (self.folder / "data" / "pg_hba.conf").write_text("host all all all scram-sha-256\n")
+        self._run("pg_ctl", "-D", "data", "-w", "reload")
+
     def new_database(self):
         name = next(self.databases)
         self._run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "labelhub", name)

@@ -11,9 +11,9 @@ from django.db import DatabaseError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from annotation.conf import celery_app
 from annotation.errors import Conflict, InputError
 from annotation.models import Import, Job, Run
+from annotation.services.background import broker
 from annotation.services.locking import writing
 
 logger = logging.getLogger(__name__)
@@ -106,27 +106,12 @@ def send(job: Job) -> None:
     """Tell the Celery workers about a job. If the broker is down, `resend` tries again."""
     queued = _row(job).filter(state=Job.State.QUEUED)
     try:
-        with _broker() as broker:
-            celery_app().send_task(
-                TASK_NAME,
-                [job._meta.model_name, job.pk],
-                connection=broker,
-                retry=False,
-                ignore_result=True,
-            )
+        broker.send(TASK_NAME, [job._meta.model_name, job.pk])
     except Exception as error:  # Each transport has its own exceptions.
         logger.warning("The broker did not take %s: %s", job, type(error).__name__)
         queued.update(sent_at=None, error="The job queue cannot be reached.")
     else:
         queued.update(sent_at=timezone.now(), error="")
-
-
-def broker_is_up() -> bool:
-    try:
-        with _broker():
-            return True
-    except Exception:  # Each transport has its own exceptions.
-        return False
 
 
 def attempt(
@@ -177,13 +162,6 @@ def resend(*, everything: bool = False) -> None:
         for job in model.objects.filter(state=Job.State.QUEUED).order_by("pk"):
             if everything or job.sent_at is None or job.sent_at < now - RESEND_AFTER:
                 send(job)
-
-
-@contextmanager
-def _broker() -> Iterator[Any]:
-    # The default connection would keep trying for several seconds, inside somebody's request.
-    with celery_app().connection_for_write(connect_timeout=2) as broker:
-        yield broker.ensure_connection(max_retries=0)
 
 
 def _row(job: AnyJob) -> QuerySet[AnyJob]:

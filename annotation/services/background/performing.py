@@ -5,7 +5,7 @@ import time
 from annotation.models import Import, Job, Run
 from annotation.queries.background import health
 from annotation.services import importing
-from annotation.services.background import jobs
+from annotation.services.background import broker, jobs
 from annotation.services.reviewing import analysis
 
 POLL_SECONDS = 0.1
@@ -22,7 +22,7 @@ def wait_for(job: Job) -> None:
     """Return when the job has ended, doing it here whenever no worker can."""
     job.refresh_from_db()
     while job.is_active:
-        if not health.live_workers() or not jobs.broker_is_up():
+        if not health.live_workers() or not broker.is_up():
             jobs.requeue_abandoned()
             perform(job)
         job.refresh_from_db()

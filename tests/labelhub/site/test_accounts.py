@@ -1,4 +1,9 @@
+from datetime import timedelta
+
+from axes.models import AccessAttempt
 from django.contrib.auth.models import User
+from django.db.models import F
+from django.test import Client
 
 from labelhub.site.accounts import setup_link
 from tests.support import factories
@@ -29,6 +34,36 @@ def test_guessing_locks_out_one_name_at_one_address(owner, client):
     assert sign_in(client, "owner", factories.PASSWORD) == 429
     assert sign_in(client, "classmate", factories.PASSWORD) == 302
     assert sign_in(client, "owner", factories.PASSWORD, address="192.0.2.2") == 302
+
+
+def let_time_pass(**time):
+    AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(**time))
+
+
+def test_trying_during_a_lock_out_does_not_lengthen_it(owner, client):
+    for _ in range(8):
+        sign_in(client, "owner", "a guess")
+    let_time_pass(minutes=14)
+    assert sign_in(client, "owner", factories.PASSWORD) == 429
+    let_time_pass(minutes=2)
+    assert sign_in(client, "owner", factories.PASSWORD) == 302
+
+
+def test_guessing_from_many_addresses_is_slowed_and_spares_the_owner(owner, client):
+    def guess(address, password="a guess"):
+        return sign_in(Client(), "owner", password, f"198.51.100.{address}")
+
+    assert sign_in(client, "owner", factories.PASSWORD) == 302
+    assert {guess(address) for address in range(24)} == {200}
+    assert [guess(24), guess(24), guess(24, factories.PASSWORD)] == [200, 429, 429]
+    assert guess(25, factories.PASSWORD) == 302
+
+    AccessAttempt.objects.update(failures_since_start=4)
+    assert guess(26, factories.PASSWORD) == 429
+    assert sign_in(client, "owner", "a slip", address="192.0.2.9") == 200
+    assert sign_in(client, "owner", factories.PASSWORD, address="192.0.2.9") == 302
+    let_time_pass(seconds=11)
+    assert guess(26, factories.PASSWORD) == 302
 
 
 def test_the_admins_login_is_throttled_too(owner, client):

@@ -1,0 +1,52 @@
+"""How many wrong passwords django-axes allows one address for one account.
+
+The allowance shrinks while the account is guessed at from many addresses. A browser that has signed
+in to it before keeps the whole allowance, so strangers cannot lock the owner out.
+"""
+
+from datetime import timedelta
+from typing import Any
+
+from axes.helpers import get_client_username, get_cool_off
+from axes.models import AccessAttempt
+from django.conf import settings
+from django.db.models import Max, Sum
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare, salted_hmac
+
+GUESSES = 8
+# Once the account has had this many recent failures in all, an address gets fewer guesses.
+SUSPICIOUS, FEWER_GUESSES = 3 * GUESSES, 2
+# And after this many, all unknown browsers together get one guess in each pause.
+ATTACKED, PAUSE = 100, timedelta(seconds=10)
+
+COOKIE = "labelhub_browser"
+
+
+def failure_limit(request: HttpRequest, credentials: dict[str, Any] | None) -> int:
+    name = get_client_username(request, credentials) or ""
+    if constant_time_compare(request.COOKIES.get(COOKIE, ""), _mark(name)):
+        return GUESSES
+    now = timezone.now()
+    recent = AccessAttempt.objects.filter(username=name, attempt_time__gte=now - get_cool_off())
+    found = recent.aggregate(count=Sum("failures_since_start", default=0), last=Max("attempt_time"))
+    if found["count"] >= ATTACKED and found["last"] > now - PAUSE:
+        return 0
+    return FEWER_GUESSES if found["count"] >= SUSPICIOUS else GUESSES
+
+
+def remember_browser(response: HttpResponse, name: str) -> HttpResponse:
+    response.set_cookie(
+        COOKIE,
+        _mark(name),
+        max_age=timedelta(days=365),
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
+    return response
+
+
+def _mark(name: str) -> str:
+    return salted_hmac("labelhub.browser", name, algorithm="sha256").hexdigest()
