@@ -8,7 +8,8 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from annotation.api.work import WorkView
+from aggregation.files.sketches import MAX_STROKES
+from annotation.api.work import Numbered, WorkView
 from annotation.errors import NotAdmitted
 from annotation.models import Worker
 from annotation.queries.collecting import sketches
@@ -27,15 +28,31 @@ class StudioView(WorkView):
         return visit
 
 
+class Edit(Numbered):
+    add = serializers.DictField(required=False)
+    remove = serializers.DictField(required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if ("add" in attrs) == ("remove" in attrs):
+            raise serializers.ValidationError("An edit has one stroke, to `add` or to `remove`.")
+        return attrs
+
+
 class Sketch(StudioView):
-    class Body(serializers.Serializer[Any]):
+    class Whole(serializers.Serializer[Any]):
         strokes = serializers.ListField()
+
+    class Edits(serializers.Serializer[Any]):
+        edits = serializers.ListField(child=Edit(), max_length=MAX_STROKES)
 
     def get(self, request: Request, key: str) -> JsonResponse:
         return JsonResponse({"strokes": sketches.own_strokes(self.reader().worker)})
 
     def post(self, request: Request, key: str) -> JsonResponse:
-        visits.perform(key, self.token, partial(studio.save_sketch, **self.body(self.Body)))
+        if isinstance(request.data, dict) and "edits" in request.data:
+            edits = self.body(self.Edits)["edits"]
+            return self.perform(lambda visit: {"strokes": studio.edit_sketch(visit, edits)})
+        visits.perform(key, self.token, partial(studio.save_sketch, **self.body(self.Whole)))
         return JsonResponse({})
 
 
@@ -43,12 +60,14 @@ class Pool(StudioView):
     def get(self, request: Request, key: str) -> JsonResponse:
         visit = self.reader()
         seen = sketches.seen_by(visit.campaign, visit.worker)
+        left = sketches.peeks_left(visit.campaign, visit.worker)
         return JsonResponse(
             {
                 "new": sketches.new_to(visit.campaign, visit.worker),
                 "seen": [{"sketch": pk, "version": version} for pk, version in seen],
                 "asking": studio.asked_about(visit.worker),
             }
+            | ({} if left is None else {"peeks_left": left})
         )
 
 

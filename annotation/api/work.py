@@ -2,10 +2,12 @@
 
 import functools
 from collections.abc import Callable
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.core.cache import cache
 from django.http import FileResponse, JsonResponse
+from django.utils import timezone
 from rest_framework import serializers
 from rest_framework.exceptions import NotAuthenticated, Throttled
 from rest_framework.renderers import JSONRenderer
@@ -52,7 +54,21 @@ class WorkView(JSONView):
         self.token = self.read_token() if self.needs_token else ""
 
     def perform(self, action: Callable[[Visit], Any]) -> JsonResponse:
-        return JsonResponse(visits.perform(self.kwargs["key"], self.token, action))
+        due_at = self.call_due_at()
+
+        def act(visit: Visit) -> Any:
+            visit.worker.call_due_at = due_at
+            return action(visit)
+
+        return JsonResponse(visits.perform(self.kwargs["key"], self.token, act))
+
+    def call_due_at(self) -> datetime | None:
+        """When the caller promises to have called again, if they promise anything."""
+        if (seconds := self.request.META.get("HTTP_LABELHUB_CALL_WITHIN")) is None:
+            return None
+        if not (seconds.isdecimal() and len(seconds) <= 5):
+            raise InputError("LabelHub-Call-Within is a whole number of seconds, up to 99,999.")
+        return timezone.now() + timedelta(seconds=int(seconds))
 
     def advance(self, action: Callable[..., Any], **arguments: Any) -> JsonResponse:
         """Reply with the step that follows an action, and with any feedback that it returns."""
@@ -81,12 +97,15 @@ class Join(WorkView):
         params = serializers.DictField(
             child=serializers.CharField(max_length=4000, allow_blank=True), default=dict
         )
+        secret = serializers.CharField(min_length=16, max_length=200, default="")
 
     def post(self, request: Request, key: str) -> JsonResponse:
         self.limit_joins(key)
         body = self.body(self.Body)
         user = getattr(request._request, "labelhub_user", None)
-        token, step = steps.join(key, Arrival(body["worker"] or "", body["params"], user))
+        arrival = Arrival(body["worker"] or "", body["params"], user)
+        due_at = self.call_due_at()
+        token, step = steps.join(key, arrival, secret=body["secret"], call_due_at=due_at)
         return JsonResponse({"token": token, "next": step})
 
     def perform_authentication(self, request: Request) -> None:
@@ -173,9 +192,16 @@ class Survey(WorkView):
         return self.advance(steps.answer_survey, **self.body(self.Body))
 
 
+class Numbered(serializers.Serializer[Any]):
+    sender = serializers.CharField(max_length=40)
+    number = serializers.IntegerField(min_value=0, max_value=2**53)
+
+
 class Stop(WorkView):
     def post(self, request: Request, key: str) -> JsonResponse:
-        return self.advance(steps.stop)
+        body = request.data if request.content_type.startswith("application/json") else None
+        is_numbered = isinstance(body, dict) and "sender" in body
+        return self.advance(steps.stop, **(self.body(Numbered) if is_numbered else {}))
 
 
 class Image(WorkView):

@@ -10,7 +10,11 @@ from annotation.models.staged import Tallied
 
 
 def new_pseudonym() -> str:
-    return "w-" + base64.b32encode(secrets.token_bytes(7)).decode()[:10].lower()
+    return pseudonym_from(secrets.token_bytes(7))
+
+
+def pseudonym_from(noise: bytes) -> str:
+    return "w-" + base64.b32encode(noise).decode()[:10].lower()
 
 
 class Worker(Tallied):

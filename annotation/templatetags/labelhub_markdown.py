@@ -25,7 +25,21 @@ def _image(renderer: Any, tokens: Sequence[Token], index: int, *context: Any) ->
     return format_html(_LINK + "{}</a>", source, tokens[index].content or source)
 
 
-_parser = MarkdownIt("commonmark", {"html": False, "breaks": True})
+def _cell_open(renderer: Any, tokens: Sequence[Token], index: int, *context: Any) -> str:
+    # The security policy refuses the `style` attribute that would align the cell.
+    side = str(tokens[index].attrs.get("style", "")).removeprefix("text-align:")
+    return format_html('<{} class="to-{}">' if side else "<{}>", tokens[index].tag, side)
+
+
+def _table_open(*context: Any) -> str:
+    # A wide table scrolls, which a keyboard can do only to what it can reach.
+    return '<table tabindex="0">\n'
+
+
+_parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
+_parser.add_render_rule("table_open", _table_open)
+_parser.add_render_rule("th_open", _cell_open)
+_parser.add_render_rule("td_open", _cell_open)
 _parser.add_render_rule("link_open", _link_open)
 _parser.add_render_rule("image", _image)
 

@@ -1,11 +1,12 @@
 from django.urls import path
 
-from annotation.api import work
+from annotation.api import presence, work
 
 BASE = "api/v1/work/<slug:key>/"
 
 urlpatterns = [
     path(BASE + "answer/", work.Answer.as_view(), name="work-answer"),
+    path(BASE + "alive/", presence.Alive.as_view(), name="work-alive"),
     path(BASE + "join/", work.Join.as_view(), name="work-join"),
     path(BASE + "next/", work.Next.as_view(), name="work-next"),
     path(BASE + "skip/", work.Skip.as_view(), name="work-skip"),

@@ -68,6 +68,7 @@ def _page(campaign: Campaign, frame_origins: Sequence[str], **config: Any) -> Ht
         "consent": campaign.consent,
         "allowsAbstention": campaign.allows_abstention,
         "isPaid": platform.is_paid,
+        "leaseSeconds": campaign.lease_seconds,
         "longestAnswer": LONGEST_SURVEY_ANSWER,
         "longestReason": LONGEST_REASON,
         "sketch": {"size": CANVAS, "mostStrokes": MAX_STROKES, "mostPoints": MAX_POINTS},

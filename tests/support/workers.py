@@ -29,6 +29,15 @@ def scribble(page, start=0.2, end=0.8):
     page.mouse.up()
 
 
+def drop(route):
+    route.abort()
+
+
+def lose_reply(route):
+    route.fetch()
+    route.abort()
+
+
 def stored_labels(campaign):
     votes = campaign.votes.order_by("pk")
     return [(vote.item.text, vote.question.label_of(vote.label)) for vote in votes]

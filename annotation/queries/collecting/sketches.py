@@ -2,6 +2,7 @@
 
 from django.db.models import F, OuterRef, QuerySet, Subquery
 
+from aggregation.files.sketches import Stroke
 from annotation.models import Campaign, Item, Vote, Worker
 
 # How many sketches a worker is offered at a time, and how many they can go back to.
@@ -18,17 +19,18 @@ def open_to(campaign: Campaign, worker: Worker) -> QuerySet[Item]:
     return drawn(campaign).filter(is_hidden=False).exclude(author=worker)
 
 
-def own_strokes(worker: Worker) -> list[dict[str, object]]:
+def own_strokes(worker: Worker) -> list[Stroke]:
     return Item.objects.filter(author=worker).values_list("strokes", flat=True).first() or []
 
 
-def has_peeks_left(campaign: Campaign, worker: Worker) -> bool:
-    return campaign.items_per_worker is None or worker.answered < campaign.items_per_worker
+def peeks_left(campaign: Campaign, worker: Worker) -> int | None:
+    limit = campaign.items_per_worker
+    return None if limit is None else max(0, limit - worker.answered)
 
 
 def new_to(campaign: Campaign, worker: Worker) -> list[int]:
     """Choose a few sketches that the worker has not voted on, other workers' before seeds."""
-    if not has_peeks_left(campaign, worker):
+    if peeks_left(campaign, worker) == 0:
         return []
     vote = Vote.with_staged.filter(worker=worker, item=OuterRef("pk")).values("pk")
     unseen = open_to(campaign, worker).alias(vote=Subquery(vote)).filter(vote__isnull=True)

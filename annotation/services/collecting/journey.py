@@ -107,6 +107,8 @@ def _among_items(visit: Visit) -> Step | None:
             if item := _take_next(visit):
                 return _ask_item(visit, item)
             if leases.might_come_back(campaign, worker):
+                if leases.release_silent(campaign, worker):
+                    return _among_items(visit)
                 return {"state": "wait", "reason": "leased"}
     if checks and worker.answered:
         worker.quota = worker.answered

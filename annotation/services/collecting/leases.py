@@ -24,7 +24,7 @@ _LEASED_AND_SHORT = (
 )
 
 # The fields of a worker that change from one item to the next.
-_TIMES = ("shown_at", "lease_ends_at", "last_answer_at")
+_TIMES = ("shown_at", "lease_ends_at", "last_answer_at", "call_due_at")
 _VALUES = (
     *("assignment", "item_id", "sides_are_swapped"),
     *("last_assignment", "last_session", "vote_count", "abstentions"),
@@ -118,6 +118,20 @@ def release(worker: Worker) -> None:
 
 def release_overdue(campaign: Campaign) -> None:
     _end_leases("lease_ends_at < %s", campaign.pk, moment(timezone.now()))
+
+
+def release_silent(campaign: Campaign, waiter: Worker) -> bool:
+    """End the leases of pages that are late to call, and return whether there were any.
+
+    Only someone who would wait does this, so an outage costs nobody a slot that is not needed.
+    """
+    # The waiter's own row is saved last, and may still show a lease that they have ended.
+    silent = "lease_ends_at IS NOT NULL AND call_due_at < %s AND id <> %s"
+    params = campaign.pk, moment(timezone.now()), waiter.pk
+    if not execute(f"SELECT 1 FROM labelhub_worker WHERE campaign_id = %s AND {silent}", *params):
+        return False
+    _end_leases(silent, *params)
+    return True
 
 
 def release_all(campaign: Campaign) -> None:

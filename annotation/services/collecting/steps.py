@@ -1,5 +1,7 @@
 """A worker's steps other than answering: joining, consent, the survey and stopping."""
 
+import secrets
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -11,7 +13,7 @@ from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Campaign, SurveyQuestion, Worker
 from annotation.platforms import PLATFORMS, Arrival, Identity
 from annotation.queries.setup.access import campaign_with_key
-from annotation.services.collecting import journey, visits
+from annotation.services.collecting import journey, repeats, visits
 from annotation.services.collecting.visits import Visit
 from annotation.services.locking import NO_CAMPAIGN, beside_other_workers
 from annotation.services.reviewing import runs
@@ -19,8 +21,13 @@ from annotation.services.reviewing import runs
 LONGEST_SURVEY_ANSWER = 5000
 
 
-def join(key: str, arrival: Arrival) -> tuple[str, journey.Step]:
-    """Let someone in, or back in, and return their token and first step."""
+def join(
+    key: str, arrival: Arrival, *, secret: str = "", call_due_at: datetime | None = None
+) -> tuple[str, journey.Step]:
+    """Let someone in, or back in, and return their token and first step.
+
+    Joins with the same `secret` are one join, however often it is sent.
+    """
     campaign = campaign_with_key(key)
     if campaign is None:
         raise NotFound(NO_CAMPAIGN)
@@ -28,7 +35,8 @@ def join(key: str, arrival: Arrival) -> tuple[str, journey.Step]:
         raise Conflict(_("This study has not opened yet."))
     # Before the lock: checking a signed entry may call the platform.
     identity = PLATFORMS[campaign.platform].admit(campaign, arrival)
-    return beside_other_workers(key, partial(_enter, key, identity))
+    joiner = repeats.joiner(key, secret or secrets.token_hex())
+    return beside_other_workers(key, partial(_enter, key, identity, joiner, call_due_at))
 
 
 def give_consent(visit: Visit, *, agrees: bool) -> None:
@@ -42,7 +50,7 @@ def give_consent(visit: Visit, *, agrees: bool) -> None:
 
 
 def answer_survey(visit: Visit, answers: dict[str, Any]) -> None:
-    """Store the survey, once. A question that was skipped is missing, null or empty."""
+    """Store the survey, once. A question that was skipped is missing, null or blank."""
     campaign, worker = visit.campaign, visit.worker
     if not journey.owes_survey(visit):
         return
@@ -51,7 +59,7 @@ def answer_survey(visit: Visit, answers: dict[str, Any]) -> None:
     questions: dict[str, SurveyQuestion] = {entry["id"]: entry for entry in campaign.survey}
     if unknown := sorted(set(answers) - set(questions)):
         raise InputError(f"The survey has no question {unknown[0]!r}.")
-    given = {name: answer for name, answer in answers.items() if answer not in (None, "")}
+    given = {name: answer for name, answer in answers.items() if not _is_blank(answer)}
     for name, question in questions.items():
         _check_answer(question, given.get(name))
         if question["kind"] == "stance" and name in given:
@@ -61,18 +69,28 @@ def answer_survey(visit: Visit, answers: dict[str, Any]) -> None:
         runs.start_diagnostics(campaign)
 
 
-def stop(visit: Visit) -> None:
+def stop(visit: Visit, sender: str = "", number: int = 0) -> None:
     """Take no more items, and go on to whatever follows them."""
+    # A late copy must not stop someone who has since gone back.
+    if not repeats.is_new(visit.worker, sender, number):
+        return
     is_paused = visit.campaign.state == Campaign.State.PAUSED
     if is_paused or (visit.worker.step == Worker.Step.ITEMS and not visit.worker.check_id):
         visit.clear()
         visit.worker.has_stopped = True
 
 
-def _enter(key: str, identity: Identity) -> tuple[str, journey.Step]:
-    campaign, (turn, worker) = visits.read(key, partial(_queue_up, key, identity.outside_id))
-    worker = worker or Worker.with_staged.create(campaign=campaign, outside_id=identity.outside_id)
-    visit = Visit(campaign, worker, visits.new_session())
+def _enter(
+    key: str, identity: Identity, joiner: repeats.Joiner, call_due_at: datetime | None
+) -> tuple[str, journey.Step]:
+    # A secret names only someone anonymous. Others may share a program, and its secret.
+    names = {"outside_id": identity.outside_id}
+    if not identity.outside_id:
+        names["pseudonym"] = joiner.pseudonym
+    campaign, (turn, worker) = visits.read(key, partial(_queue_up, key, **names))
+    worker = worker or Worker.with_staged.create(campaign=campaign, **names)
+    visit = Visit(campaign, worker, joiner.session)
+    worker.call_due_at = call_due_at
     if worker.joined_at is None:
         worker.source, worker.platform_data = campaign.platform, identity.data
         worker.joined_at, worker.turn = timezone.now(), turn
@@ -84,16 +102,20 @@ def _enter(key: str, identity: Identity) -> tuple[str, journey.Step]:
     return visit.token, step
 
 
-def _queue_up(key: str, outside_id: str) -> tuple[int, Worker | None]:
+def _queue_up(key: str, outside_id: str, pseudonym: str = "") -> tuple[int, Worker | None]:
     """Return how many have joined so far, and the worker if they are known."""
     # Arrivals queue on the campaign's row, so each gets a turn of their own and is added once.
     queue = Campaign.objects.filter(key=key).select_for_update(no_key=True)
     pk, turn = queue.values_list("pk", "join_count").first() or (0, 0)
+    known = Worker.with_staged.filter(campaign=pk).select_for_update(no_key=True)
     if not outside_id:
-        return turn, None
+        return turn, known.filter(pseudonym=pseudonym).first()
     # The index leaves out anonymous workers, and so must a query that is to use it.
-    named = Worker.with_staged.filter(campaign=pk, outside_id=outside_id).exclude(outside_id="")
-    return turn, named.select_for_update(no_key=True).first()
+    return turn, known.filter(outside_id=outside_id).exclude(outside_id="").first()
+
+
+def _is_blank(answer: Any) -> bool:
+    return answer is None or (isinstance(answer, str) and not answer.strip())
 
 
 def _check_answer(question: SurveyQuestion, answer: Any) -> None:

@@ -2,14 +2,15 @@
 
 from typing import Any
 
+from django.db.models import F
 from django.utils.translation import gettext as _
 
-from aggregation.files.sketches import clean_strokes
+from aggregation.files.sketches import Stroke, clean_strokes
 from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Campaign, Item, SketchVersion, Worker
 from annotation.queries.collecting import sketches
 from annotation.services import tallies
-from annotation.services.collecting import journey, leases
+from annotation.services.collecting import journey, leases, repeats
 from annotation.services.collecting.visits import Visit
 from annotation.services.locking import locked, need_whole_campaign
 from annotation.services.reviewing import runs
@@ -30,7 +31,23 @@ def check_is_inside(visit: Visit, *, even_if_paused: bool = False) -> None:
         raise Conflict(_("It is not time for sketching."))
 
 
-def save_sketch(visit: Visit, strokes: Any) -> None:
+def edit_sketch(visit: Visit, edits: list[dict[str, Any]]) -> list[Stroke]:
+    """Add and remove single strokes, each once, and keep whatever another browser has drawn."""
+    stored = sketches.own_strokes(visit.worker)
+    if not (new := [e for e in edits if repeats.is_new(visit.worker, e["sender"], e["number"])]):
+        return stored
+    # Newest first, since of equal strokes the newest is the one taken back.
+    strokes = stored[::-1]
+    for edit in new:
+        [stroke] = clean_strokes([edit.get("add", edit.get("remove"))])
+        if "add" in edit:
+            strokes.insert(0, stroke)
+        elif stroke in strokes:
+            strokes.remove(stroke)
+    return save_sketch(visit, strokes[::-1])
+
+
+def save_sketch(visit: Visit, strokes: Any) -> list[Stroke]:
     """Replace the worker's sketch. It joins the pool with its first stroke."""
     campaign, worker = visit.campaign, visit.worker
     # A pause must not lose the strokes that were on their way.
@@ -55,6 +72,7 @@ def save_sketch(visit: Visit, strokes: Any) -> None:
     elif cleaned != item.strokes:
         item.strokes, item.version = cleaned, item.version + 1
         item.save(update_fields=["strokes", "version"])
+    return cleaned
 
 
 def peek(visit: Visit, item_id: int) -> dict[str, Any]:
@@ -91,6 +109,10 @@ def set_hidden(item: Item, is_hidden: bool) -> None:
                 visit = Visit(campaign, viewer, session=0)
                 visit.clear()
                 visit.save()
+            if is_hidden:
+                # Taking a vote back would ask again about what may no longer be shown.
+                latest = item.votes.filter(assignment=F("worker__last_assignment"))
+                campaign.workers.filter(pk__in=latest.values("worker")).update(last_session=None)
             runs.refresh_if_closed(campaign)
     item.is_hidden = is_hidden
 
@@ -99,7 +121,7 @@ def _ask_about(visit: Visit, item: Item) -> None:
     campaign, worker = visit.campaign, visit.worker
     if not sketches.own_strokes(worker):
         raise InputError(_("Draw something of your own before you peek."))
-    if not sketches.has_peeks_left(campaign, worker):
+    if sketches.peeks_left(campaign, worker) == 0:
         raise InputError(_("You have peeked at as many sketches as this study allows."))
     item.versions.get_or_create(version=item.version, defaults={"strokes": item.strokes})
     leases.take(campaign, worker, item.pk)

@@ -75,10 +75,6 @@ class Visit:
         self._stored = now.copy()
 
 
-def new_session() -> int:
-    return secrets.randbits(31)
-
-
 def read_token(key: str, token: str) -> tuple[int, int]:
     """Return the worker's id and session. Tokens are signed, so none is stored."""
     try:

@@ -3,6 +3,8 @@
 export const $ = (selector) => document.querySelector(selector);
 export const config = JSON.parse($("#config").textContent);
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+// `crypto.randomUUID` is missing on plain http.
+export const randomId = () => [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(36)).join("");
 
 /** Return a translated message, with its {names} filled in. */
 export function message(id, values = {}) {

@@ -10,7 +10,7 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 
 const onPaper = (value) => Math.round(Math.min(Math.max(value, 0), size));
 
-/** Let the worker edit `strokes` in place, and call `changed` after each stroke or undo. */
+/** Let the worker edit `strokes` in place, and tell `changed` of each edit. Return what repaints them. */
 export function draw(strokes, changed) {
   const paper = $("#paper");
   const tools = $("#tools").elements;
@@ -20,7 +20,7 @@ export function draw(strokes, changed) {
   let wet = null;
 
   function repaint() {
-    paint(paper, strokes).append(nib);
+    paint(paper, strokes).append(...(wet ? [wet.line] : []), nib);
     $("#undo-stroke").disabled = !strokes.length;
   }
 
@@ -41,17 +41,19 @@ export function draw(strokes, changed) {
 
   function end() {
     if (!wet) return;
-    strokes.push(wet.stroke);
+    const add = wet.stroke;
+    strokes.push(add);
     wet = null;
     $("#undo-stroke").disabled = false;
-    changed();
+    changed({ add });
   }
 
   function undo() {
     end();
-    if (!strokes.pop()) return;
+    const remove = strokes.pop();
+    if (!remove) return;
     repaint();
-    changed();
+    changed({ remove });
   }
 
   function position({ clientX, clientY }) {
@@ -97,4 +99,5 @@ export function draw(strokes, changed) {
   });
   for (const swatch of tools.color) swatch.style.background = swatch.value;
   repaint();
+  return repaint;
 }

@@ -8,6 +8,8 @@ import { newSketch } from "./sketch.js";
 const LONG_TEXT = 240;
 // With more labels than this, the buttons cannot keep their place at the foot of a phone.
 const MOST_PINNED_LABELS = 6;
+// Nor can they if the wording and the labels leave the item less than this share of the screen.
+const LEAST_ITEM_SHARE = 0.35;
 
 let asked = [];
 
@@ -26,6 +28,9 @@ export async function ask({ assignment, item, questions }, signal) {
   show("question");
   scrollTo(0, 0);
   if (await isSkipped(item.warning, signal)) return ["skip", { assignment }];
+  if ($("#item").offsetHeight < LEAST_ITEM_SHARE * Math.min(innerHeight, document.body.offsetHeight)) {
+    $("#question").classList.add("flowing");
+  }
   // Nobody can answer an image that they have not seen.
   $("#choices").ariaBusy = "true";
   const parts = await (item.pair ? pair(item) : content(item));

@@ -3,12 +3,14 @@
 
 import { keepReasons, settled } from "./answers.js";
 import { call } from "./api.js";
-import { $, config, listening, message, notify, onKey, pressed, show, sleep } from "./dom.js";
+import { $, config, listening, message, notify, onKey, pressed, randomId, show, sleep } from "./dom.js";
 import { finish } from "./finish.js";
 import { ask, showFeedback } from "./item.js";
 import { forget, memory, remember } from "./memory.js";
-import { Refusal } from "./server.js";
-import { enter, flush } from "./studio.js";
+import { discard, flush, isMove, onDelivery, post, stamp, takeReply, waiting } from "./outbox.js";
+import { handOver, hold, isStale, outdated } from "./presence.js";
+import { Refusal, isPassing } from "./server.js";
+import { enter } from "./studio.js";
 import { survey } from "./survey.js";
 
 const POLL_MILLISECONDS = 3000;
@@ -40,11 +42,11 @@ async function wait({ reason }, signal) {
 }
 
 async function undo(step, signal) {
-  const isOffered = Boolean(step.can_undo && memory.answered);
+  const assignment = step.can_undo && memory.answered;
   const isAtWork = step.state === "studio" || (step.state === "item" && !step.practice);
-  Object.assign($("#undo"), { hidden: !isOffered && !isAtWork, disabled: !isOffered });
-  await pressed($("#undo"), signal, isOffered ? ["u"] : []);
-  return ["undo", { assignment: memory.answered }];
+  Object.assign($("#undo"), { hidden: !assignment && !isAtWork, disabled: !assignment });
+  await pressed($("#undo"), signal, assignment ? ["u"] : []);
+  return ["undo", { assignment }];
 }
 
 async function stop(step, signal) {
@@ -52,11 +54,19 @@ async function stop(step, signal) {
   const mayLeaveItems = step.state === "item" && !step.practice && !config.isPaid && !memory.stopped;
   $("#stop").hidden = !(mayLeaveItems || step.state === "wait" || step.state === "studio");
   $("#stop").classList.toggle("quiet", step.state === "item");
+  $("#no-work-yet").hidden = !config.isPaid || step.state !== "wait" || Boolean(memory.answered);
   $("#stop").addEventListener("click", () => $("#confirm").showModal(), { signal });
   signal.addEventListener("abort", () => $("#confirm").close());
   await pressed($("#confirm-stop"), signal);
-  return ["stop", {}];
+  return ["stop", stamp()];
 }
+
+onDelivery("answer", ({ assignment }) => remember({ answered: assignment, sent: memory.draft, draft: null }));
+onDelivery("stop", () => remember({ stopped: true }));
+onDelivery("undo", ({ assignment }, { next }) => {
+  keepReasons(assignment, next.assignment);
+  remember({ stopped: false });
+});
 
 function showProgress({ progress, practice } = {}) {
   $("#position").textContent = progress ? message(practice ? "progress-practice" : "progress-items", progress) : "";
@@ -64,73 +74,98 @@ function showProgress({ progress, practice } = {}) {
   if (progress) Object.assign($("#progress"), { max: progress.total, value: progress.position - 1 });
 }
 
+/** Show the instructions before the first item. Return whether they took long enough to outdate it. */
 async function introduce(step) {
-  if (!$("#intro") || memory.hasStarted || !["item", "studio"].includes(step.state)) return;
+  if (!$("#intro") || memory.hasStarted || !["item", "studio"].includes(step.state)) return false;
   show("intro");
   await listening((signal) => pressed($("#start"), signal));
   remember({ hasStarted: true });
+  return isStale();
 }
 
-/** Send what the worker did, and return their next step. */
-async function perform(action, body) {
-  try {
-    if (action === "answer") remember({ unsent: body });
-    if (action === "stop") await flush();
-    const [reply] = await Promise.all([call(action, body), settled()]);
-    if (action === "answer") remember({ unsent: null, answered: body.assignment, sent: memory.draft, draft: null });
-    if (action === "undo") keepReasons(body.assignment, reply.next.assignment);
-    if (action === "stop" || action === "undo") remember({ stopped: action === "stop" });
-    if (reply.feedback) await showFeedback(reply.feedback);
-    return reply.next;
-  } catch (error) {
-    if (action === "next" || !isPassing(error)) throw error;
-    remember({ unsent: null });
-    notify(error.message);
-    return perform("next");
+/** Empty the outbox, and return the reply to the last move if this tab has it. */
+async function catchUp() {
+  do await Promise.all([flush(), settled()]);
+  while (waiting().some(isMove));
+  return takeReply();
+}
+
+async function nextStep(reply) {
+  if (reply?.feedback) await showFeedback(reply.feedback);
+  return (reply ?? (await call("next"))).next;
+}
+
+async function perform(step, action, body) {
+  if (action === "follow") await handOver();
+  if (body) {
+    notify();
+    post(action, body);
   }
-}
-
-/** A slip is noticed at once, often before the server has replied. */
-async function sendAnswer(body) {
-  let isRegretted = false;
-  const next = await listening((signal) => {
-    pressed($("#undo"), signal, ["u"]).then(() => (isRegretted = true));
-    return perform("answer", body);
+  const reply = await listening((signal) => {
+    // A slip is noticed at once, often before the server has replied.
+    if (action === "answer" && !step.practice) {
+      $("#undo").disabled = false;
+      pressed($("#undo"), signal, ["u"]).then(() => post("undo", { assignment: body.assignment }));
+    }
+    return catchUp();
   });
-  const { assignment } = body;
-  return isRegretted && next.can_undo && memory.answered === assignment ? perform("undo", { assignment }) : next;
+  return nextStep(reply);
 }
-
-const isPassing = (error) => error instanceof Refusal && [400, 409].includes(error.status);
 
 async function arrive() {
-  if (memory.token) {
+  // Version 0.1.0 kept these outside the outbox.
+  if (memory.unsent) post("answer", memory.unsent);
+  if (memory.unsaved) post("sketch", { strokes: memory.unsaved });
+  // With the secret, a join that is repeated, or made by two tabs at once, admits one worker.
+  remember({ unsent: undefined, unsaved: undefined, secret: memory.secret ?? randomId() });
+  const { token, secret } = memory;
+  if (token) {
     try {
-      return await (memory.unsent ? perform("answer", memory.unsent) : perform("next"));
+      return await nextStep(await catchUp());
     } catch (error) {
       if (error.status !== 403) throw error;
-      forget();
+      if (memory.token === token) forget();
+      return arrive();
     }
   }
-  const { token, next } = await call("join", { params: config.params });
-  remember({ token });
-  return next;
+  const joined = await call("join", { params: config.params, secret });
+  remember({ token: joined.token });
+  return waiting().length ? nextStep(await catchUp()) : joined.next;
 }
 
 async function travel() {
   let step = await arrive();
   for (;;) {
-    await introduce(step);
+    hold(step);
+    if (await introduce(step)) {
+      step = await nextStep();
+      continue;
+    }
     showProgress(step);
     const [action, body] = await listening((signal) =>
-      Promise.race([SCREENS[step.state], undo, stop].map((listen) => listen(step, signal))),
+      Promise.race([SCREENS[step.state], undo, stop, outdated].map((listen) => listen(step, signal))),
     ).catch((error) => {
       if (error.status === 404 || isPassing(error)) return sleep(500).then(() => ["next"]);
       throw error;
     });
-    if (action !== "next") notify();
-    step = await (action === "answer" ? sendAnswer(body) : perform(action, body));
+    step = await perform(step, action, body);
   }
+}
+
+function giveUp(error) {
+  hold({});
+  showProgress();
+  $("#undo").hidden = $("#stop").hidden = true;
+  if (error.status === 404) {
+    discard();
+    forget();
+    return show("removed");
+  }
+  $("#problem-text").textContent = error.message;
+  const isEarly = [409, 429].includes(error.status);
+  $("#problem h1").textContent = message(isEarly ? "not-yet" : "cannot-go-on");
+  show("problem");
+  if (!(error instanceof Refusal)) throw error;
 }
 
 if ($("#instructions")) {
@@ -140,10 +175,4 @@ if ($("#instructions")) {
 }
 $("#reload").addEventListener("click", () => location.reload());
 
-travel().catch((error) => {
-  showProgress();
-  $("#undo").hidden = $("#stop").hidden = true;
-  $("#problem-text").textContent = error.message;
-  show("problem");
-  if (!(error instanceof Refusal)) throw error;
-});
+travel().catch(giveUp);

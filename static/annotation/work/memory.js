@@ -1,39 +1,24 @@
-// What the page remembers about one worker. Storage lets them come back another day. Where it is
-// blocked, the tab's history still carries them through a reload.
+// What the page remembers about one worker: their token, their last answer and what they have typed.
 
-import { config } from "./dom.js";
+import { onWrite, read, write } from "./storage.js";
 
-const name = config.memory;
+export const memory = {};
 
-function recall() {
-  try {
-    const stored = name && localStorage.getItem(name);
-    if (stored) return JSON.parse(stored);
-  } catch {
-    // Storage is blocked.
-  }
-  return history.state?.[name] ?? {};
+function become(remembered) {
+  for (const key in memory) delete memory[key];
+  Object.assign(memory, remembered);
 }
 
-export const memory = recall();
-
 export function remember(changes) {
-  Object.assign(memory, changes);
-  if (!name) return;
-  const keepers = [
-    () => localStorage.setItem(name, JSON.stringify(memory)),
-    () => history.replaceState({ [name]: memory }, ""),
-  ];
-  for (const keep of keepers) {
-    try {
-      keep();
-    } catch {
-      // Blocked or full. The other may still work.
-    }
-  }
+  // Another tab may have written since this one last heard.
+  become({ ...read(), ...changes });
+  write("", { ...memory });
 }
 
 export function forget() {
-  for (const key in memory) delete memory[key];
-  remember({});
+  become({});
+  write("");
 }
+
+become(read());
+onWrite(() => become(read()));

@@ -1,6 +1,7 @@
 // Plays the owner's preview from a script in the page, in place of the worker API.
 
 import { config } from "./dom.js";
+import { edited } from "./sketch.js";
 
 const { steps, sketches, exits, failuresToExit } = config.preview ?? {};
 
@@ -11,6 +12,7 @@ const failed = new Set();
 // In a studio: the sketches voted on, and the one whose question is open.
 const seen = [];
 let asking = null;
+let strokes = [];
 
 function next() {
   const step = (outcome === "done" && steps[position]) || { state: "done", outcome, exit: exits[outcome] };
@@ -55,6 +57,7 @@ const ACTIONS = {
   },
 
   undo() {
+    if (lastAnswered === null) return next();
     [position, lastAnswered] = [lastAnswered, null];
     failed.delete(position);
     if (steps[position].state === "studio") asking = seen.pop();
@@ -67,7 +70,7 @@ const ACTIONS = {
     return next();
   },
 
-  sketch: () => ({ strokes: [] }),
+  sketch: ({ edits = [] } = {}) => ({ strokes: (strokes = edited(strokes, edits)) }),
 
   pool: () => ({
     new: [...sketches.keys()].filter((id) => !seen.includes(id)),

@@ -7,7 +7,17 @@ const FIRST_DELAY = 500;
 const LONGEST_DELAY = 8000;
 const PATIENCE = 10_000;
 const SLOW = 3000;
-const EXCUSES = { answer: "resending", survey: "resending", sketch: "resaving" };
+// A visible page promises to call again this soon. One that does not is taken to have gone.
+const CALL_WITHIN_SECONDS = 45;
+const EXCUSES = {
+  answer: "resending",
+  survey: "resending",
+  sketch: "resaving",
+  ...Object.fromEntries(["consent", "skip", "stop", "undo"].map((action) => [action, "resending-choice"])),
+};
+
+let lastCall = 0;
+export const secondsSinceCall = () => (performance.now() - lastCall) / 1000;
 
 /** The server understood, and said no. */
 export class Refusal extends Error {
@@ -17,14 +27,33 @@ export class Refusal extends Error {
   }
 }
 
-export function request(action, body) {
-  const sending = body && { method: "POST", body: JSON.stringify(body) };
-  const excuse = (body && EXCUSES[action]) ?? "retrying";
-  return persist(`${config.api}${action}/`, sending, (response) => response.json(), excuse);
+/** Whether a refusal is of one action alone, so that the worker can go on. */
+export const isPassing = (error) => error instanceof Refusal && [400, 409, 413].includes(error.status);
+
+const sending = (body) => body && { method: "POST", body: JSON.stringify(body) };
+
+/** Resolve with the reply, or with nothing if the call stops being wanted before it gets through. */
+export function request(action, body, isWanted) {
+  const read = (patience) => callApi(action, sending(body), patience);
+  return persist(read, (body && EXCUSES[action]) ?? "retrying", { isWanted });
 }
 
 export function download(url) {
-  return persist(url, {}, (response) => response.blob(), "retrying", Infinity);
+  const read = async (patience) => (await attempt(url, {}, patience)).blob();
+  return persist(read, "retrying", { slowAfter: Infinity });
+}
+
+/** For calls that the worker need not hear of if they fail. They outlive the page. */
+export function tryOnce(action, body, callWithin) {
+  return callApi(action, { ...sending(body), keepalive: Boolean(body) }, PATIENCE, callWithin).catch(() => {});
+}
+
+async function callApi(action, options, patience, callWithin = document.hidden ? null : CALL_WITHIN_SECONDS) {
+  const headers = callWithin ? { "LabelHub-Call-Within": callWithin } : {};
+  const startedAt = performance.now();
+  const reply = await (await attempt(`${config.api}${action}/`, { ...options, headers }, patience)).json();
+  lastCall = startedAt;
+  return reply;
 }
 
 // What each request that is in trouble has to say.
@@ -40,14 +69,14 @@ function report(caller, excuse) {
   $("#offline").hidden = !worst;
 }
 
-async function persist(url, options, read, excuse, slowAfter = SLOW) {
+async function persist(read, excuse, { slowAfter = SLOW, isWanted = () => true }) {
   const caller = Symbol();
   const slow = slowAfter < Infinity && setTimeout(report, slowAfter, caller, excuse);
   try {
-    for (let tries = 1; ; tries++) {
+    for (let tries = 1; isWanted(); tries++) {
       try {
         // Longer each time, so that a slow line gets there in the end.
-        return await read(await attempt(url, options, PATIENCE * Math.min(tries, 6)));
+        return await read(PATIENCE * Math.min(tries, 6));
       } catch (error) {
         if (error instanceof Refusal) throw error;
       }
@@ -68,7 +97,7 @@ async function persist(url, options, read, excuse, slowAfter = SLOW) {
 }
 
 async function attempt(url, options, patience) {
-  const headers = { "Content-Type": "application/json" };
+  const headers = { "Content-Type": "application/json", ...options.headers };
   if (memory.token) headers.Authorization = `Bearer ${memory.token}`;
   const response = await fetch(url, { ...options, headers, signal: AbortSignal.timeout(patience) });
   if (response.ok) return response;

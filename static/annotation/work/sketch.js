@@ -20,5 +20,18 @@ export function paint(svg, strokes) {
   return svg;
 }
 
+const identity = ({ coords, color, width }) => `${color} ${width} ${coords}`;
+
+/** Return the strokes after some edits, each of which has a stroke to `add` or to `remove`. */
+export function edited(strokes, edits) {
+  const result = [...strokes];
+  for (const { add, remove } of edits) {
+    const place = remove ? result.findLastIndex((stroke) => identity(stroke) === identity(remove)) : -1;
+    if (place >= 0) result.splice(place, 1);
+    if (add) result.push(add);
+  }
+  return result;
+}
+
 export const newSketch = (strokes, label) =>
   paint(shape("svg", { class: "sketch", role: "img", "aria-label": label }), strokes);

@@ -1,59 +1,28 @@
-// The studio: the worker's sketch, saved as it grows, and peeks at other people's.
+// The studio: the worker's sketch, and peeks at other people's.
 
 import { collect, offer } from "./answers.js";
 import { call } from "./api.js";
 import { $, element, listening, message, notify, pressed, reword, show, sleep } from "./dom.js";
-import { draw } from "./drawing.js";
-import { memory, remember } from "./memory.js";
-import { Refusal } from "./server.js";
+import { flush } from "./outbox.js";
+import { load, openPaper, strokes } from "./own_sketch.js";
 import { paint } from "./sketch.js";
 
-const SAVE_MILLISECONDS = 600;
 const POLL_MILLISECONDS = 3000;
 
-let strokes;
-let isDirty = false;
-let saves = Promise.resolve();
 let pool = { new: [], seen: [] };
 // By sketch: the number that it goes by on this page, and the version that was last looked at.
 const numbers = new Map();
 const versions = new Map();
 
 export async function enter(step, signal) {
-  if (!strokes) {
-    strokes = memory.unsaved ?? (await call("sketch")).strokes;
-    draw(strokes, changed);
-  }
-  if (memory.unsaved) changed();
-  await refresh();
+  openPaper(showPool);
   show("studio");
+  await load();
+  await refresh();
+  if (signal.aborted) return;
+  // Whoever comes back to this window may have been drawing in another. A poll meets any refusal.
+  addEventListener("focus", () => load().catch(() => {}), { signal });
   return Promise.race([browse(signal), keepFresh(signal)]);
-}
-
-/** Resolve when the server has the sketch. Saves go one at a time, so none overtakes another. */
-export function flush() {
-  saves = saves.then(async () => {
-    if (!isDirty) return;
-    isDirty = false;
-    try {
-      await call("sketch", { strokes });
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      return notify(error.message);
-    }
-    if (isDirty) return;
-    remember({ unsaved: null });
-    if (!$("#studio").hidden) $("#position").textContent = message("saved");
-  });
-  return saves;
-}
-
-function changed() {
-  if (!isDirty) setTimeout(flush, SAVE_MILLISECONDS);
-  isDirty = true;
-  remember({ unsaved: strokes });
-  $("#position").textContent = message("saving");
-  showPool();
 }
 
 async function keepFresh(signal) {
@@ -65,12 +34,14 @@ async function keepFresh(signal) {
 }
 
 async function refresh() {
-  pool = await call("pool");
+  const askedAt = performance.now();
+  pool = { ...(await call("pool")), askedAt };
   showPool();
 }
 
 function showPool() {
-  const hint = message(!strokes.length ? "draw-first" : pool.new.length ? "pick-one" : "none-new");
+  const offered = pool.new.length ? "pick-one" : "none-new";
+  const hint = message(pool.peeks_left === 0 ? "no-peeks-left" : strokes.length ? offered : "draw-first");
   if ($("#pool-hint").textContent !== hint) $("#pool-hint").textContent = hint;
   const isLocked = !strokes.length;
   showTiles($("#new-sketches"), pool.new.map((id) => ({ id, name: message("peek"), isLocked })));
@@ -106,14 +77,26 @@ async function browse(signal) {
     // The buttons first, so that they are scrolled into view with the sketch.
     const form = shown.assignment && offer($("#peek-choices"), shown.questions);
     showPeek(shown);
-    if (form) return collect(form, shown.assignment, signal);
-    await listening((inner) => Promise.race([pressed($("#close-peek"), inner), follow(shown.sketch, inner)]), signal);
+    const stay = (inner) =>
+      form
+        ? [collect(form, shown.assignment, inner), withdrawn(shown.sketch, inner)]
+        : [pressed($("#close-peek"), inner).then(() => null), follow(shown.sketch, inner)];
+    const answer = await listening((inner) => Promise.race(stay(inner)), signal);
+    if (answer) return answer;
   }
+}
+
+/** Resolve when the question about a sketch is no longer open, as when the owner hides it. */
+async function withdrawn(id, signal) {
+  const since = performance.now();
+  while (!signal.aborted && (pool.askedAt < since || pool.asking === id)) await sleep(POLL_MILLISECONDS / 10);
+  if (!signal.aborted) notify(message("sketch-gone"));
 }
 
 function pickTile(signal) {
   const wasPeeking = !$("#peek").hidden;
   $("#peek").hidden = true;
+  paint($("#peek svg"), []);
   $("#pool").hidden = false;
   if (wasPeeking) $("#pool h2").focus({ preventScroll: true });
   return new Promise((resolve) => {

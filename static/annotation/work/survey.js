@@ -1,21 +1,31 @@
 import { $, config, element, message, show } from "./dom.js";
+import { memory, remember } from "./memory.js";
+import { onDelivery } from "./outbox.js";
 
-let shown;
+const form = $("#survey form");
 
+/** What is filled in outlives a reload, and an edit of the other questions. */
 export function survey({ survey: questions }, signal) {
-  // What was typed stays if the worker comes back to the same questions.
-  if (shown !== JSON.stringify(questions)) $("#survey-questions").replaceChildren(...questions.map(field));
-  shown = JSON.stringify(questions);
+  const answers = () => Object.fromEntries(questions.map(({ id }) => [id, new FormData(form).get(`answer-${id}`)]));
+  $("#survey-questions").replaceChildren(...questions.map(field));
+  for (const { id } of questions) {
+    const typed = memory.survey?.[id];
+    if (typeof typed === "string") form.elements[`answer-${id}`].value = typed;
+  }
+  refuseBlanks();
+  form.inert = false;
   show("survey");
+  form.addEventListener("input", () => remember({ survey: answers() }), { signal });
+  signal.addEventListener("abort", () => (form.inert = true));
   return new Promise((resolve) => {
-    const send = ({ target }) => resolve(["survey", { answers: answers(target, questions) }]);
-    $("#survey form").addEventListener("submit", send, { signal });
+    form.addEventListener("submit", () => resolve(["survey", { answers: answers() }]), { signal });
   });
 }
 
-function answers(form, questions) {
-  const given = new FormData(form);
-  return Object.fromEntries(questions.map(({ id }) => [id, given.get(`answer-${id}`)]));
+function refuseBlanks() {
+  for (const box of form.querySelectorAll("textarea:required")) {
+    box.setCustomValidity(box.value.trim() ? "" : message("needs-text"));
+  }
 }
 
 function field({ id, text, kind, options, required }) {
@@ -33,4 +43,7 @@ function field({ id, text, kind, options, required }) {
   return element("fieldset", { className: "field" }, element("legend", {}, ...title), ...rows);
 }
 
-$("#survey form").addEventListener("submit", (event) => event.preventDefault());
+form.addEventListener("input", refuseBlanks);
+form.addEventListener("submit", (event) => event.preventDefault());
+// The answers may be sensitive, and the browser shared.
+onDelivery("survey", () => remember({ survey: undefined }));

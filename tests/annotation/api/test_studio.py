@@ -162,3 +162,47 @@ def test_a_full_pool_stays_open_and_a_workers_limit_holds(campaign):
         artist.vote(sketch)
     assert (artist.next()["state"], artist.pool()["new"]) == ("studio", [])
     assert artist.peek(campaign.items.order_by("pk")[1].pk).status_code == 400
+
+
+def test_the_pool_says_when_the_limit_is_why_nothing_is_new(campaign):
+    seed(campaign, 2)
+    campaigns.update(campaign, items_per_worker=1)
+    artist = Artist(campaign)
+    assert artist.pool()["peeks_left"] == 1
+    artist.vote(artist.pool()["new"][0])
+    assert artist.pool()["peeks_left"] == 0
+
+
+def test_a_vote_on_a_hidden_sketch_cannot_be_taken_back_and_stays(campaign):
+    seed(campaign, 2)
+    hidden, other = campaign.items.all()
+    voter, moved_on = Artist(campaign), Artist(campaign)
+    assignment = voter.vote(hidden.pk)
+    moved_on.vote(hidden.pk)
+    moved_on.vote(other.pk)
+    studio.set_hidden(hidden, True)
+    assert (voter.next()["can_undo"], moved_on.next()["can_undo"]) == (False, True)
+    assert voter.post("undo", assignment=assignment).status_code == 409
+    assert hidden.votes.count() == 2
+
+
+def test_edits_from_two_browsers_add_up_and_each_counts_once(campaign):
+    artist = Artist(campaign)
+    one, two, three = lines(3)
+
+    def edit(sender, number, **change):
+        return artist.send("sketch", edits=[{"sender": sender, "number": number} | change])
+
+    edit("a", 1, add=two)
+    edit("b", 1, add=one)
+    edit("a", 1, add=two)
+    assert edit("b", 2, add=three).json() == {"strokes": [one, two, one, three]}
+    edit("a", 2, remove=one)
+    edit("b", 3, remove=three)
+    edit("a", 2, remove=one)
+    assert edit("a", 3).status_code == edit("a", 3, add={}).status_code == 400
+    assert edit("a", 3, remove=three).status_code == 200
+    campaigns.close(campaign)
+    assert edit("b", 2, add=three).json() == {"strokes": [one, two]}
+    assert edit("b", 4, add=three).status_code == 409
+    assert campaign.items.get().strokes == [one, two]

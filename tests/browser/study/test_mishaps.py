@@ -5,17 +5,20 @@ from playwright.sync_api import expect
 
 from annotation.services.setup import campaigns
 from tests.support import factories
-from tests.support.workers import PHONE, assert_accessible, click, heading, item_at, stored_labels
+from tests.support.workers import (
+    PHONE,
+    assert_accessible,
+    click,
+    heading,
+    item_at,
+    lose_reply,
+    stored_labels,
+)
 
 BLOCK_STORAGE = """
 for (const [holder, name] of [[window, "localStorage"], [window, "sessionStorage"], [document, "cookie"]])
   Object.defineProperty(holder, name, {get() { throw new DOMException("", "SecurityError") }});
 """  # noqa: E501
-
-
-def lose_reply(route):
-    route.fetch()
-    route.abort()
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation.services.collecting import studio
+from annotation.services.setup import campaigns
 from tests.support import factories
-from tests.support.workers import PHONE, assert_accessible, click, heading, scribble
+from tests.support.workers import PHONE, assert_accessible, click, heading, lose_reply, scribble
 
 
 def enter(visit, campaign, name, **options):
@@ -134,3 +135,39 @@ def test_a_pen_draws_while_a_palm_rests_on_the_paper(visit):
     (stroke,) = campaign.items.get().strokes
     assert stroke["coords"] == pytest.approx([200, 200, 500, 500], abs=3)
     expect(page.locator("#paper path")).to_have_count(1)
+
+
+def test_two_browsers_on_one_sketch_lose_no_stroke(visit):
+    campaign = factories.opened(0, template="sketch-inspiration")
+    first, second = enter(visit, campaign, "one"), enter(visit, campaign, "one")
+    for page, count in ((first, 1), (second, 5), (first, 1)):
+        for _ in range(count):
+            scribble(page)
+        saved(page)
+    assert len(campaign.items.get().strokes) == 7
+    expect(first.locator("#paper path")).to_have_count(7)
+
+    second.route("**/sketch/", lose_reply, times=1)
+    click(second, "Undo stroke")
+    saved(second)
+    assert len(campaign.items.get().strokes) == 6
+    first.evaluate("dispatchEvent(new Event('focus'))")
+    expect(first.locator("#paper path")).to_have_count(6)
+
+
+def test_a_hidden_sketch_leaves_the_screen_and_the_limit_is_named(visit):
+    campaign = factories.draft(0, template="sketch-inspiration", items_per_worker=1)
+    strokes = '[{"coords": [100, 500, 500, 100], "color": "#000000", "width": 8}]'
+    factories.import_rows(campaign, "items", {"task": ["a", "b", "c"], "strokes": strokes})
+    campaigns.open(campaign)
+    page = enter(visit, campaign, "one")
+    scribble(page)
+    page.get_by_role("button", name="Peek").first.click()
+    heading(page, campaign.asked[0].wording)
+    studio.set_hidden(campaign.workers.get().item, True)
+    expect(page.get_by_role("alert")).to_contain_text("no longer needs your answer")
+    expect(page.locator("#peek")).to_be_hidden()
+    page.get_by_role("button", name="Peek").first.click()
+    click(page, "Yes")
+    expect(page.locator("#pool-hint")).to_contain_text("as many sketches as this study allows")
+    assert campaign.votes.count() == 1
