@@ -165,6 +165,15 @@ class WorkerAdmin(CampaignPartAdmin):
     list_display = ("pseudonym", "outside_id", "campaign", "source", *TALLIES, "outcome")
     fields = [*list_display, "joined_at", "finished_at", "leaning", "survey", "attributes"]
     search_fields = ["pseudonym__exact", "outside_id__exact"]
+    prefetched = ("campaign", "submissions")
+
+
+@admin.register(models.Submission)
+class SubmissionAdmin(CampaignPartAdmin):
+    campaign_path = "worker__campaign"
+    list_display = ("worker", "platform", "study", "answers", "outcome", "finished_at")
+    fields = [*list_display, "outside_id", "started_at"]
+    prefetched = ("worker",)
 
 
 @admin.register(models.Vote)
@@ -221,8 +230,8 @@ class CollaboratorAdmin(DeletableAdmin, CampaignPartAdmin):
     prefetched = ("campaign", "user")
 
 
-@admin.register(models.Submission)
-class SubmissionAdmin(CampaignPartAdmin):
+@admin.register(models.SentForm)
+class SentFormAdmin(CampaignPartAdmin):
     needs = Role.OWNER
     list_display = fields = ("sent_at", "campaign", "location")
 

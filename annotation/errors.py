@@ -2,7 +2,7 @@
 
 from aggregation.errors import InputError
 
-__all__ = ["Conflict", "InputError", "NotAdmitted", "NotFound"]
+__all__ = ["Conflict", "InputError", "NotAdmitted", "NotFound", "TooMany"]
 
 
 class Conflict(InputError):
@@ -15,3 +15,11 @@ class NotAdmitted(InputError):
 
 class NotFound(InputError):
     """What was named does not exist."""
+
+
+class TooMany(InputError):
+    """A limit on how often something may be asked has been reached."""
+
+    def __init__(self, message: str, seconds_to_wait: float) -> None:
+        super().__init__(message)
+        self.seconds_to_wait = seconds_to_wait

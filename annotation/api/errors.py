@@ -18,7 +18,7 @@ from rest_framework.serializers import as_serializer_error
 from rest_framework.settings import api_settings
 from rest_framework.views import exception_handler
 
-from annotation.errors import Conflict, InputError, NotAdmitted, NotFound
+from annotation.errors import Conflict, InputError, NotAdmitted, NotFound, TooMany
 
 logger = logging.getLogger(__name__)
 
@@ -67,6 +67,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response:
         return error_response(503, "The database is not available. Please try again shortly.")
     if isinstance(error, Http404):
         return error_response(404, "Not found.")
+    if isinstance(error, TooMany):
+        error = exceptions.Throttled(error.seconds_to_wait, str(error))
     for kind, status in STATUSES.items():
         if isinstance(error, kind):
             return error_response(status, str(error))

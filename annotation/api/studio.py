@@ -4,14 +4,11 @@ from functools import partial
 from typing import Any
 
 from django.http import JsonResponse
-from django.utils.translation import gettext as _
 from rest_framework import serializers
 from rest_framework.request import Request
 
 from aggregation.files.sketches import MAX_STROKES
 from annotation.api.work import Numbered, WorkView
-from annotation.errors import NotAdmitted
-from annotation.models import Worker
 from annotation.queries.collecting import sketches
 from annotation.services.collecting import studio, visits
 
@@ -19,11 +16,7 @@ from annotation.services.collecting import studio, visits
 class StudioView(WorkView):
     def reader(self) -> visits.Visit:
         """Find the worker without the campaign's lock, since every open studio keeps polling."""
-        worker_id, session = visits.read_token(self.kwargs["key"], self.token)
-        worker = Worker.with_staged.select_related("campaign").filter(pk=worker_id).first()
-        if worker is None:
-            raise NotAdmitted(_("You are not in this study. Open its link again."))
-        visit = visits.Visit(worker.campaign, worker, session)
+        visit = visits.look(self.kwargs["key"], self.token)
         studio.check_is_inside(visit)
         return visit
 

@@ -5,24 +5,19 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.core.cache import cache
 from django.http import FileResponse, JsonResponse
 from django.utils import timezone
 from rest_framework import serializers
-from rest_framework.exceptions import NotAuthenticated, Throttled
+from rest_framework.exceptions import NotAuthenticated
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 
 from annotation import media
 from annotation.api.base import JSONView
-from annotation.conf import options
 from annotation.errors import InputError, NotFound
-from annotation.models import Worker
 from annotation.platforms import Arrival
-from annotation.services.collecting import answers, journey, replies, steps, visits
+from annotation.services.collecting import answers, joining, journey, replies, steps, visits
 from annotation.services.collecting.visits import Visit
-
-JOIN_WINDOW_SECONDS = 600
 
 
 @functools.cache
@@ -100,23 +95,16 @@ class Join(WorkView):
         secret = serializers.CharField(min_length=16, max_length=200, default="")
 
     def post(self, request: Request, key: str) -> JsonResponse:
-        self.limit_joins(key)
         body = self.body(self.Body)
         user = getattr(request._request, "labelhub_user", None)
         arrival = Arrival(body["worker"] or "", body["params"], user)
-        due_at = self.call_due_at()
-        token, step = steps.join(key, arrival, secret=body["secret"], call_due_at=due_at)
+        address, due_at = request.META.get("REMOTE_ADDR") or "", self.call_due_at()
+        token, step = joining.join(key, arrival, address, secret=body["secret"], call_due_at=due_at)
         return JsonResponse({"token": token, "next": step})
 
     def perform_authentication(self, request: Request) -> None:
         # The REST framework would replace the site's signed-in user with an anonymous one.
         request._request.labelhub_user = getattr(request._request, "user", None)  # type: ignore[attr-defined]
-
-    def limit_joins(self, key: str) -> None:
-        counter = f"labelhub.joins.{key}.{self.request.META.get('REMOTE_ADDR')}"
-        cache.add(counter, 0, JOIN_WINDOW_SECONDS)
-        if cache.incr(counter) > options().JOIN_LIMIT:
-            raise Throttled(JOIN_WINDOW_SECONDS, "Too many people joined from this address.")
 
 
 class Next(WorkView):
@@ -210,11 +198,9 @@ class Image(WorkView):
     def get(
         self, request: Request, key: str, assignment: int, place: int | None = None
     ) -> FileResponse:
-        worker_id, _ = visits.read_token(key, self.token)
-        holders = Worker.objects.filter(pk=worker_id, assignment=assignment).select_related("item")
-        images = {}
-        if (worker := holders.first()) and (item := worker.item):
-            first = 1 if worker.sides_are_swapped else 0
+        visit, images = visits.look(key, self.token), {}
+        if visit.holds(assignment) and (item := visit.worker.item):
+            first = 1 if visit.worker.sides_are_swapped else 0
             images = {None: item.image, first: item.image_a, 1 - first: item.image_b}
         if not images.get(place):
             raise NotFound("This image is not the one you were given.")

@@ -12,7 +12,7 @@ from django.db.models import Count, F, QuerySet, Sum
 import aggregation
 from annotation.exports.labels import IMAGE_FOLDER
 from annotation.exports.votes import left_out
-from annotation.models import Campaign, Question, Run, Vote, Worker
+from annotation.models import Campaign, Question, Run, Vote, outcomes
 from annotation.queries.reviewing import results, votes
 from annotation.queries.reviewing.position_bias import position_bias
 
@@ -196,7 +196,7 @@ def _exclusions(campaign: Campaign, run: Run) -> list[str]:
 
 
 def _failed_checks(campaign: Campaign, run: Run) -> str:
-    stopped = campaign.workers.filter(outcome=Worker.Outcome.FAILED_CHECKS)
+    stopped = campaign.workers.filter(submissions__outcome=outcomes.FAILED_CHECKS)
     ids, limit = set(stopped.values_list("pk", flat=True)), campaign.failures_to_exit
     sentences = []
     if limit and campaign.attention_checks:

@@ -6,13 +6,13 @@ import pandas as pd
 from django.db.models import FilteredRelation, Q
 
 from annotation.exports import columns
-from annotation.models import Question, Run
+from annotation.models import Campaign, Question, Run, Submission
 from annotation.queries import sql
 from annotation.queries.reviewing import results
 from annotation.queries.reviewing.workers import learned_by, rates, worker_table
 
-_FIELDS = ["id", "pseudonym", "outcome", "check_results", "skip_count", "standing__reason"]
-_PERSONAL_FIELDS = ["outside_id", "source", "leaning", "survey", "platform_data", "attributes"]
+_FIELDS = ["id", "pseudonym", "skip_count", "standing__reason"]
+_PERSONAL_FIELDS = ["outside_id", "source", "leaning", "survey", "attributes"]
 
 
 def describing_run(question: Question) -> Run | None:
@@ -26,6 +26,7 @@ def worker_rows(question: Question, run: Run | None, *, identify: bool) -> Itera
     standing = FilteredRelation("exclusions", condition=Q(exclusions__undone_at=None))
     rows = campaign.workers.annotate(standing=standing).order_by("pk")
     workers = sql.frame(rows, _FIELDS + _PERSONAL_FIELDS * identify).set_index("id")
+    workers = workers.join(_submitted(campaign, workers.index))
     table = _behaviour(question, workers)
     if run:
         table = table.join(_learned(question, run).drop(columns=table.columns, errors="ignore"))
@@ -37,12 +38,26 @@ def worker_rows(question: Question, run: Run | None, *, identify: bool) -> Itera
     yield _with_identities(table, workers) if identify else table
 
 
-def _behaviour(question: Question, workers: pd.DataFrame) -> pd.DataFrame:
-    voting = worker_table(question).reindex(workers.index).join(rates(question, workers.index))
+def _submitted(campaign: Campaign, workers: pd.Index) -> pd.DataFrame:
+    """Count each worker's checks in all their submissions, and describe their latest."""
+    rows = Submission.objects.filter(worker__campaign=campaign)
+    found = sql.frame(rows, ["worker_id", "outcome", "study", "outside_id", "check_results"])
     attention = [
         [check["passed"] for check in checks.values() if check["kind"] == "attention"]
-        for checks in columns.parsed(workers["check_results"])
+        for checks in columns.parsed(found["check_results"])
     ]
+    by_worker = found.assign(
+        checks=[len(passed) for passed in attention],
+        failed=[passed.count(False) for passed in attention],
+        submission=found["outside_id"],
+    ).groupby("worker_id")
+    latest = by_worker[["outcome", "study", "submission"]].last().reindex(workers, fill_value="")
+    counts = by_worker[["checks", "failed"]].sum().reindex(workers, fill_value=0)
+    return latest.join(counts.astype("int64"))
+
+
+def _behaviour(question: Question, workers: pd.DataFrame) -> pd.DataFrame:
+    voting = worker_table(question).reindex(workers.index).join(rates(question, workers.index))
     return pd.DataFrame(
         {
             "worker": workers["pseudonym"].astype("str"),
@@ -54,8 +69,8 @@ def _behaviour(question: Question, workers: pd.DataFrame) -> pd.DataFrame:
                 for name in ("rate", "dla_weight")
                 for code, label in enumerate(question.labels)
             },
-            "attention_checks": [len(passed) for passed in attention],
-            "attention_checks_failed": [passed.count(False) for passed in attention],
+            "attention_checks": workers["checks"],
+            "attention_checks_failed": workers["failed"],
             "outcome": workers["outcome"].astype("str"),
             "excluded": workers["standing__reason"].notna(),
         }
@@ -75,10 +90,11 @@ def _with_identities(table: pd.DataFrame, workers: pd.DataFrame) -> pd.DataFrame
         stated_leaning=workers["leaning"].astype("float64"),
         exclusion_reason=workers["standing__reason"].astype("str"),
     )
-    for field, prefix in (
-        ("survey", "survey_"),
-        ("platform_data", "platform_"),
-        ("attributes", ""),
+    ids = workers[["study", "submission"]].astype("str")
+    for more in (
+        columns.spread(workers["survey"]).add_prefix("survey_"),
+        ids.mask(ids == "").dropna(axis="columns", how="all").add_prefix("platform_"),
+        columns.spread(workers["attributes"]),
     ):
-        table = columns.beside(table, columns.spread(workers[field]).add_prefix(prefix), "file")
+        table = columns.beside(table, more, "file")
     return table

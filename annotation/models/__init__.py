@@ -1,10 +1,11 @@
-from annotation.models.access import ApiToken, Collaborator, Invitation
+from annotation.models.access import ApiToken, Collaborator, Invitation, JoinCount
 from annotation.models.budget import Guidance, Refit
 from annotation.models.campaign import Campaign, Check, ContextField, SurveyQuestion
 from annotation.models.item import Gold, Item, SketchVersion
 from annotation.models.jobs import ExplanationChunk, Heartbeat, Import, Job, Overwrite, Result, Run
 from annotation.models.leftover import Leftover
 from annotation.models.question import Question
+from annotation.models.sent_form import SentForm
 from annotation.models.submission import Submission
 from annotation.models.vote import AnswerCount, Skip, Vote
 from annotation.models.worker import Exclusion, Worker
@@ -25,12 +26,14 @@ __all__ = [
     "Invitation",
     "Item",
     "Job",
+    "JoinCount",
     "Leftover",
     "Overwrite",
     "Question",
     "Refit",
     "Result",
     "Run",
+    "SentForm",
     "SketchVersion",
     "Skip",
     "Submission",

@@ -43,6 +43,18 @@ class Invitation(models.Model):
         return self.name
 
 
+class JoinCount(models.Model):
+    """How many have lately tried to join one campaign from one address."""
+
+    # A few bits of a keyed hash of both.
+    bucket = models.IntegerField(primary_key=True)
+    count = models.PositiveIntegerField()
+    ends_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.count} until {self.ends_at}"
+
+
 class ApiToken(models.Model):
     """A key to the REST API. Only its SHA-256 digest is kept."""
 

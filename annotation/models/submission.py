@@ -1,17 +1,82 @@
-from django.db import models
+import secrets
 
-from annotation.models.campaign import Campaign
+from django.db import models
+from django.db.models import Q
+
+from annotation.models.outcomes import OUTCOMES
+from annotation.models.worker import Worker
+
+
+def new_secret() -> str:
+    return secrets.token_hex(8)
 
 
 class Submission(models.Model):
-    """A form that has been sent, remembered so that sending it again does nothing."""
+    """One person's visit through one study, from arriving to their exit. Pay belongs to it.
 
-    # Of the page's token and all that was filled in. Nothing can be read back from it.
-    digest = models.CharField(max_length=64, primary_key=True)
-    campaign = models.ForeignKey(Campaign, models.CASCADE, null=True, related_name="submissions")
-    # Where the user was sent afterwards. Empty while the form is being acted on.
-    location = models.TextField(blank=True)
-    sent_at = models.DateTimeField(auto_now_add=True, db_index=True)
+    Everyone who joins has one. Entering by another of a platform's studies starts the next.
+    """
+
+    class Step(models.TextChoices):
+        CONSENT = "consent"
+        PRACTICE = "practice"
+        ITEMS = "items"
+        SURVEY = "survey"
+        DONE = "done"
+
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="submissions", db_index=False)
+    # Tokens carry it, since a restore gives row ids to other people. Changing it ends them all.
+    # It is empty where 0.1.0 gave out the tokens.
+    secret = models.CharField(max_length=16, default=new_secret, blank=True, editable=False)
+    # Only a worker's latest submission can take work.
+    is_current = models.BooleanField(default=True)
+
+    platform = models.CharField(max_length=20)
+    # The platform's own ids for the study and for this submission, where it has them.
+    study = models.CharField(max_length=100, blank=True)
+    outside_id = models.CharField(max_length=100, blank=True)
+
+    started_at = models.DateTimeField()
+    step = models.CharField(max_length=10, choices=Step, blank=True)
+    # How many items they are expected to answer.
+    quota = models.PositiveIntegerField(default=0)
+    # The items that they answered in it, with "I don't know" or otherwise.
+    answers = models.PositiveIntegerField(default=0)
+    # The version of their sketch when it began, or 0. An earlier one's drawing is not its work.
+    first_sketch_version = models.PositiveIntegerField(default=0)
+    # By check id: kind ("practice", "attention" or "skipped"), question, label, passed, assignment
+    # and session.
+    check_results = models.JSONField(default=dict, blank=True)
+    # Once they are to get no more items, the outcome that they are heading for.
+    ending = models.CharField(max_length=30, blank=True)
+
+    # Empty until they reach their exit. Only `submissions.conclude` decides it.
+    outcome = models.CharField(max_length=30, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["worker", "secret"], name="labelhub_secret_once"),
+            models.UniqueConstraint(
+                fields=["worker"], condition=Q(is_current=True), name="labelhub_current_once"
+            ),
+        ]
 
     def __str__(self) -> str:
-        return self.digest
+        return f"{self.worker} by {self.study or self.platform}"
+
+    @property
+    def outcome_title(self) -> str:
+        return OUTCOMES[self.outcome].title if self.outcome else "Not finished"
+
+    @property
+    def attention_results(self) -> list[bool]:
+        """Whether each attention check that they answered was passed."""
+        results = self.check_results.values()
+        return [result["passed"] for result in results if result["kind"] == "attention"]
+
+    @property
+    def platform_data(self) -> dict[str, str]:
+        ids = {"study": self.study, "submission": self.outside_id}
+        return {name: text for name, text in ids.items() if text}

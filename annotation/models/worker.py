@@ -1,5 +1,7 @@
 import base64
 import secrets
+from datetime import datetime
+from typing import TYPE_CHECKING
 
 from django.db import models
 from django.db.models import Q
@@ -7,6 +9,9 @@ from django.db.models import Q
 from annotation.models.campaign import Campaign
 from annotation.models.item import Item
 from annotation.models.staged import Tallied
+
+if TYPE_CHECKING:
+    from annotation.models.submission import Submission
 
 
 def new_pseudonym() -> str:
@@ -20,28 +25,14 @@ def pseudonym_from(noise: bytes) -> str:
 class Worker(Tallied):
     """One person's part in one campaign. Nothing links a person across campaigns."""
 
-    class Step(models.TextChoices):
-        CONSENT = "consent"
-        PRACTICE = "practice"
-        ITEMS = "items"
-        SURVEY = "survey"
-        DONE = "done"
-
-    class Outcome(models.TextChoices):
-        DONE = "done"
-        NO_CONSENT = "no-consent", "No consent"
-        FAILED_CHECKS = "failed-checks", "Failed checks"
-        NOTHING_LEFT = "nothing-left", "Nothing left to do"
-
     IMPORTED = "import"
 
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="workers", db_index=False)
     # A platform's id, or the id in an imported file. Empty for an anonymous worker.
     outside_id = models.CharField(max_length=200, blank=True)
     pseudonym = models.CharField(max_length=20, default=new_pseudonym, editable=False)
-    # The platform they came through, or IMPORTED.
+    # The platform they first came through, or IMPORTED.
     source = models.CharField(max_length=20)
-    platform_data = models.JSONField(default=dict, blank=True)
     attributes = models.JSONField(default=dict, blank=True)
     # Stated by the worker, from 0 (left) to 1 (right). Never inferred.
     leaning = models.FloatField(null=True, blank=True)
@@ -49,20 +40,10 @@ class Worker(Tallied):
     joined_at = models.DateTimeField(null=True, blank=True)
     last_answer_at = models.DateTimeField(null=True, blank=True)
     consented_at = models.DateTimeField(null=True, blank=True)
-    finished_at = models.DateTimeField(null=True, blank=True)
-    step = models.CharField(max_length=10, choices=Step, blank=True, db_default="", default="")
-    outcome = models.CharField(
-        max_length=15, choices=Outcome, blank=True, db_default="", default=""
-    )
-    has_stopped = models.BooleanField(db_default=False, default=False)
     # How many joined before them. It decides the order in which they see the labels.
     turn = models.PositiveIntegerField(db_default=0, default=0)
-    # How many items they are expected to answer.
-    quota = models.PositiveIntegerField(db_default=0, default=0)
     # Answers by question id. Null until the survey is sent.
     survey = models.JSONField(null=True, blank=True)
-    # By check id: kind ("practice" or "attention"), label, passed, assignment and session.
-    check_results = models.JSONField(default=dict, blank=True)
 
     # The one assignment in front of them: an item or a check. The item's slot is theirs for as
     # long as `lease_ends_at` is set.
@@ -111,11 +92,28 @@ class Worker(Tallied):
     def __str__(self) -> str:
         return self.outside_id or self.pseudonym
 
+    # These read `submissions`. Prefetch it for a list of workers.
+
+    @property
+    def submission(self) -> "Submission | None":
+        """Their latest. An imported worker has none."""
+        return next((one for one in self.submissions.all() if one.is_current), None)
+
+    @property
+    def outcome(self) -> str:
+        return latest.outcome if (latest := self.submission) else ""
+
+    @property
+    def finished_at(self) -> datetime | None:
+        return latest.finished_at if (latest := self.submission) else None
+
+    @property
+    def platform_data(self) -> dict[str, str]:
+        return latest.platform_data if (latest := self.submission) else {}
+
     @property
     def attention_results(self) -> list[bool]:
-        """Whether each attention check that they answered was passed."""
-        results = self.check_results.values()
-        return [result["passed"] for result in results if result["kind"] == "attention"]
+        return [passed for one in self.submissions.all() for passed in one.attention_results]
 
 
 class Exclusion(models.Model):

@@ -9,7 +9,8 @@ from django.core.validators import URLValidator
 from django.utils.translation import gettext as _
 
 from annotation.errors import InputError, NotAdmitted
-from annotation.models import Campaign, Worker
+from annotation.models import Campaign
+from annotation.models.outcomes import Outcome, Pay
 
 # How survey tools and platforms write a value that they have yet to fill in.
 PLACEHOLDER = re.compile(r"[{}]|%\w+%|^\[.*\]$|^<.*>$")
@@ -30,7 +31,12 @@ class Arrival:
 class Identity:
     outside_id: str = ""
     # The platform's `study` and `submission` ids, where it has them.
-    data: dict[str, str] = field(default_factory=dict)
+    study: str = ""
+    submission: str = ""
+    # Whether an owner's change could overturn it, so that it is checked again under the lock.
+    is_provisional: bool = False
+    # What this arrival taught about the platform, to be added to the campaign's options.
+    options_to_keep: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class Option:
     """One entry of a campaign's `platform_options`."""
 
     label: str
-    kind: Literal["code", "url", "flag"]
+    kind: Literal["code", "codes", "url", "flag"]
     help: str = ""
     is_required: bool = False
 
@@ -58,6 +64,10 @@ class Option:
                 URLValidator(["http", "https"])(text)
             except ValidationError:
                 raise InputError(f"“{self.label}” must be an http or https address.") from None
+        elif self.kind == "codes":
+            text = ", ".join(re.findall(r"[^\s,]+", text))
+            if not re.fullmatch(r"[\w, -]{1,5000}", text):
+                raise InputError(f"“{self.label}” must be ids alone, with commas between them.")
         elif not re.fullmatch(r"[\w-]{1,100}", text):
             raise InputError(f"“{self.label}” must be the code alone: letters, digits, - and _.")
         return text
@@ -79,6 +89,8 @@ class Platform:
     # The entry link's parameters that can say who is arriving, and the shape of that id.
     id_parameters: ClassVar[tuple[str, ...]] = ()
     id_pattern: ClassVar[str] = r"[^\x00-\x1f]{1,200}"
+    # Its parameters for the ids of the study and of the submission.
+    study_parameters: ClassVar[tuple[str, ...]] = ()
     # The query that the owner pastes, which the platform fills in.
     entry_query: ClassVar[str] = ""
 
@@ -104,11 +116,16 @@ class Platform:
 
     def admit(self, campaign: Campaign, arrival: Arrival) -> Identity:
         """Say who is arriving, or raise NotAdmitted."""
-        return Identity(self.checked_id(arrival))
+        return Identity(self.checked_id(arrival), *self.study_ids(arrival))
 
-    def exit(self, campaign: Campaign, worker: Worker) -> dict[str, str]:
-        """Return the `code` and the `url` for the worker's outcome, where there are any."""
-        return dict(campaign.platform_options) if worker.outcome == Worker.Outcome.DONE else {}
+    def is_preview(self, arrival: Arrival) -> bool:
+        """Whether the link is the platform's preview for the researcher."""
+        return False
+
+    def exit(self, options: dict[str, Any], outcome: Outcome, outside_id: str) -> dict[str, str]:
+        """Return the `code` and the `url` for an outcome, where there are any."""
+        names = ("code", "url") if outcome.pay is Pay.FULL else ()
+        return {name: options[name] for name in names if name in options}
 
     def checked_id(self, arrival: Arrival) -> str:
         claimed = self.claimed_id(arrival)
@@ -123,7 +140,11 @@ class Platform:
         advice = _("Please open the study again from the site or message that sent you here.")
         raise NotAdmitted(f"{problem} {advice}")
 
-    def other_ids(self, arrival: Arrival, **parameters: str) -> dict[str, str]:
-        """Return those of the link's further ids that were filled in."""
-        given = {name: arrival.params.get(key, "") for name, key in parameters.items()}
-        return {name: text for name, text in given.items() if re.fullmatch(self.id_pattern, text)}
+    def study_ids(self, arrival: Arrival) -> list[str]:
+        """Return the link's ids of the study and the submission, each empty unless filled in."""
+        given = [arrival.params.get(name, "") for name in self.study_parameters]
+        return [text if re.fullmatch(self.id_pattern, text) else "" for text in given]
+
+
+def option_name(outcome: Outcome, kind: str) -> str:
+    return f"{outcome.name.replace('-', '_')}_{kind}"

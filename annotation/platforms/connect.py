@@ -1,5 +1,8 @@
-from annotation.models import Campaign, Worker
-from annotation.platforms.base import Arrival, Identity, Option, Platform
+from typing import Any
+
+from annotation.models import outcomes
+from annotation.models.outcomes import Outcome, Pay
+from annotation.platforms.base import Option, Platform, option_name
 
 
 class Connect(Platform):
@@ -19,19 +22,24 @@ class Connect(Platform):
         "early_url": Option(
             "Partial completion redirect URL",
             "url",
-            "For no consent, failed checks and nothing left to do.",
+            "A paid exit, for those who leave early or find nothing left to do.",
         ),
+        **{
+            option_name(outcome, "url"): Option(
+                f"Redirect URL for “{outcome.title}”",
+                "url",
+                "An unpaid exit. Without one, the participant is asked to return the project.",
+            )
+            for outcome in outcomes.shown()
+            if outcome.pay is Pay.NONE
+        },
     }
     id_parameters = ("participantId",)
+    study_parameters = ("projectId", "assignmentId")
     id_pattern = r"[0-9A-Za-z_-]{1,100}"
 
-    def admit(self, campaign: Campaign, arrival: Arrival) -> Identity:
-        ids = self.other_ids(arrival, study="projectId", submission="assignmentId")
-        return Identity(self.checked_id(arrival), ids)
-
-    def exit(self, campaign: Campaign, worker: Worker) -> dict[str, str]:
-        options = dict(campaign.platform_options)
-        early_url = options.pop("early_url", None)
-        if worker.outcome == Worker.Outcome.DONE:
-            return options
-        return {"url": early_url} if early_url else {}
+    def exit(self, options: dict[str, Any], outcome: Outcome, outside_id: str) -> dict[str, str]:
+        if outcome.pay is Pay.FULL:
+            return super().exit(options, outcome, outside_id)
+        name = "early_url" if outcome.pay is Pay.PARTIAL else option_name(outcome, "url")
+        return {"url": options[name]} if name in options else {}

@@ -17,7 +17,7 @@ class Invitations(Platform):
             raise NotAdmitted(
                 _("This study is by invitation. Please use the whole link that you were sent.")
             )
-        return Identity(invitation.name)
+        return Identity(invitation.name, is_provisional=True)
 
 
 def invitation_link(invitation: Invitation) -> str:

@@ -8,8 +8,9 @@ from django.utils.translation import gettext as _
 
 from annotation import conf
 from annotation.errors import Conflict, NotAdmitted
-from annotation.models import Campaign, Worker
-from annotation.platforms.base import Arrival, Identity, Option, Platform
+from annotation.models import Campaign, outcomes
+from annotation.models.outcomes import Outcome
+from annotation.platforms.base import Arrival, Identity, Option, Platform, option_name
 
 logger = logging.getLogger(__name__)
 
@@ -31,18 +32,15 @@ class Prolific(Platform):
         "done_code": Option(
             "Completion code", "code", "Copy it from the study's completion paths.", True
         ),
-        "no_consent_code": Option(
-            "Code for no consent", "code", "From a path that asks for the submission's return."
-        ),
-        "failed_checks_code": Option(
-            "Code for failed attention checks", "code", "From a path that you review by hand."
-        ),
-        "nothing_left_code": Option(
-            "Code for nothing left to do",
-            "code",
-            "For those who arrive after the last item is taken. Where a code is missing, the "
-            "participant is asked to return their submission.",
-        ),
+        **{
+            option_name(outcome, "code"): Option(
+                f"Code for “{outcome.title}”",
+                "code",
+                f"{outcome.advice} Without one, the participant is asked to return the study.",
+            )
+            for outcome in outcomes.shown()
+            if outcome.name != outcomes.DONE
+        },
         "signed": Option(
             "Let in only links that Prolific has signed",
             "flag",
@@ -50,6 +48,7 @@ class Prolific(Platform):
         ),
     }
     id_parameters = ("PROLIFIC_PID",)
+    study_parameters = ("STUDY_ID", "SESSION_ID")
     id_pattern = r"[0-9a-fA-F]{24}"
     entry_query = (
         "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
@@ -59,11 +58,10 @@ class Prolific(Platform):
         participant = self.checked_id(arrival)
         if campaign.platform_options.get("signed"):
             arrival = Arrival(params=_signed_params(campaign, arrival, participant))
-        ids = self.other_ids(arrival, study="STUDY_ID", submission="SESSION_ID")
-        return Identity(participant.lower(), ids)
+        return Identity(participant.lower(), *self.study_ids(arrival))
 
-    def exit(self, campaign: Campaign, worker: Worker) -> dict[str, str]:
-        code = campaign.platform_options.get(f"{worker.outcome.replace('-', '_')}_code")
+    def exit(self, options: dict[str, Any], outcome: Outcome, outside_id: str) -> dict[str, str]:
+        code = options.get(option_name(outcome, "code"))
         return {"code": code, "url": f"{COMPLETION_URL}?{urlencode({'cc': code})}"} if code else {}
 
 

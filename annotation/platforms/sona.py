@@ -2,7 +2,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from annotation.errors import InputError
-from annotation.models import Campaign, Worker
+from annotation.models.outcomes import NOTHING_LEFT, Outcome, Pay
 from annotation.platforms.base import Option, Platform
 
 
@@ -36,13 +36,10 @@ class Sona(Platform):
             raise InputError("SONA's completion URL has an experiment_id and a credit_token.")
         return cleaned
 
-    def exit(self, campaign: Campaign, worker: Worker) -> dict[str, str]:
-        options = campaign.platform_options
-        came_late = worker.outcome == Worker.Outcome.NOTHING_LEFT
-        if worker.outcome == Worker.Outcome.DONE or (
-            came_late and options.get("credits_nothing_left")
-        ):
-            query = _query(options["url"]) | {"survey_code": worker.outside_id}
+    def exit(self, options: dict[str, Any], outcome: Outcome, outside_id: str) -> dict[str, str]:
+        came_late = outcome.name == NOTHING_LEFT
+        if outcome.pay is Pay.FULL or (came_late and options.get("credits_nothing_left")):
+            query = _query(options["url"]) | {"survey_code": outside_id}
             return {"url": urlsplit(options["url"])._replace(query=urlencode(query)).geturl()}
         return {}
 

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 import pandas as pd
-from django.db import DEFAULT_DB_ALIAS, connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import Model, QuerySet
 
 Instance = TypeVar("Instance", bound=Model)
@@ -31,8 +31,35 @@ def moment(value: datetime | None) -> Any:
 
 
 @cache
-def columns(model: type[Model]) -> str:
-    return ", ".join(str(field.column) for field in model._meta.concrete_fields)
+def columns(model: type[Model], alias: str = "") -> str:
+    prefix = f"{alias}." if alias else ""
+    return ", ".join(f"{prefix}{field.column}" for field in model._meta.concrete_fields)
+
+
+def insert_if_new(row: Model) -> bool:
+    """Insert a model's row, unless a unique constraint has one like it."""
+    names = [field.attname for field in row._meta.concrete_fields if not field.primary_key]
+    inserted = execute(
+        f"INSERT INTO {row._meta.db_table} ({', '.join(names)})"
+        f" VALUES ({', '.join(['%s'] * len(names))}) ON CONFLICT DO NOTHING RETURNING id",
+        *_stored(row, names),
+    )
+    if inserted:
+        [(row.pk,)], row._state.adding, row._state.db = inserted, False, DEFAULT_DB_ALIAS
+    return bool(inserted)
+
+
+def defer_update(row: Model, names: Sequence[str]) -> None:
+    """As `save(update_fields=names)`, which costs several times what the statement does."""
+    statement = f"UPDATE {row._meta.db_table} SET {' = %s, '.join(names)} = %s WHERE id = %s"
+    defer(statement, *_stored(row, names), row.pk)
+
+
+def _stored(row: Model, names: Sequence[str]) -> list[Any]:
+    # Each use of `connection` looks the real one up.
+    database = connections[DEFAULT_DB_ALIAS]
+    fields: list[Any] = [row._meta.get_field(name) for name in names]
+    return [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields]
 
 
 def instance(model: type[Instance], row: Sequence[Any]) -> Instance:
@@ -61,6 +88,9 @@ def defer(statement: str, *params: Any) -> Rows:
 @contextmanager
 def deferring() -> Iterator[None]:
     """Save round trips to PostgreSQL, by sending deferred statements along with the next query."""
+    if connection.vendor != "postgresql":
+        yield
+        return
     before = _deferred.set([])
     try:
         with connection.execute_wrapper(_send_with_deferred):

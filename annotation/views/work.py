@@ -18,8 +18,8 @@ from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
 from aggregation.files.sketches import CANVAS, MAX_POINTS, MAX_STROKES
-from annotation.models import Campaign
-from annotation.platforms import PLATFORMS, Arrival
+from annotation.models import Campaign, outcomes
+from annotation.platforms import PLATFORMS, Arrival, platform_for
 from annotation.queries.collecting import preview as previews
 from annotation.queries.setup.access import Role, campaign_with_key
 from annotation.services.collecting.replies import LONGEST_REASON
@@ -40,10 +40,8 @@ def work(request: HttpRequest, key: str) -> HttpResponse:
     if campaign is None:
         context = {"assets": work_assets.addresses()}
         return _guard(render(request, "annotation/work/missing.html", context, status=404), [])
-    platform = PLATFORMS[campaign.platform]
-    arrival = Arrival(
-        params=request.GET.dict(), user=request.user if platform.needs_account else None
-    )
+    arrival = Arrival(params=request.GET.dict(), user=getattr(request, "user", None))
+    platform = platform_for(campaign, arrival)
     claimed_id = platform.claimed_id(arrival)
     if platform.needs_account and not claimed_id:
         return redirect_to_login(request.get_full_path())
@@ -52,8 +50,8 @@ def work(request: HttpRequest, key: str) -> HttpResponse:
         campaign.frame_origins,
         api=reverse("annotation:work-join", args=[key]).removesuffix("join/"),
         params=platform.page_params(campaign, arrival),
-        # Each person who uses a browser is remembered under a name of their own.
-        memory=f"labelhub:{key}:{platform.name}:{claimed_id}",
+        # Each person who uses a browser is remembered under a name of their own, for each study.
+        memory=":".join(["labelhub", key, platform.name, claimed_id, *platform.study_ids(arrival)]),
     )
 
 
@@ -94,6 +92,7 @@ def _page(campaign: Campaign, frame_origins: Sequence[str], **config: Any) -> Ht
 def _shell(language: str, assets: tuple[tuple[str, str], ...], platform: str, **texts: str) -> str:
     """All but the config is the same for everyone, and rendering it is most of a page's cost."""
     context = {"assets": dict(assets), "platform": PLATFORMS[platform], "config_slot": _CONFIG_SLOT}
+    context["outcomes"] = outcomes.shown()
     return render_to_string("annotation/work/page.html", context | texts)
 
 

@@ -6,7 +6,7 @@ import zipfile
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
-from annotation.models import Worker
+from annotation.models import Submission
 from annotation.services import importing
 from annotation.services.recruiting import invitations
 from annotation.services.reviewing import curation
@@ -40,7 +40,7 @@ def furnish(owner):
     campaign.workers.update(
         leaning=0.8125, attributes={"age": "secret-age"}, survey={"q": "secret-answer"}
     )
-    Worker.objects.filter(outside_id="eve-outside-id").update(platform_data={"study": "secret-s"})
+    Submission.objects.filter(worker__campaign=campaign).update(study="secret-s")
     dee = campaign.workers.get(outside_id="dee")
     (exclusion,) = curation.exclude(campaign, [dee.pk], "secret-reason", owner)
     run, *_ = campaigns.close(campaign)

@@ -52,8 +52,8 @@ class Participant(StrictSerializer):
     study = serializers.CharField(allow_blank=True)
     submission = serializers.CharField(allow_blank=True)
 
-    def to_representation(self, worker: Any) -> dict[str, Any]:
-        return super().to_representation(pay.Participant.of(worker))
+    def to_representation(self, submission: Any) -> dict[str, Any]:
+        return super().to_representation(pay.Participant.of(submission))
 
 
 class Bonuses(StrictSerializer):
@@ -101,8 +101,8 @@ class Pay(ViewSet):
 
     @extend_schema("list_participants")
     def list(self, request: Request, **path: Any) -> Response:
-        """List everyone who came through a link, for paying them."""
-        return self.reply_with_page(pay.joined_workers(self.campaign))
+        """List each visit through a link, for paying. One person has one for each study."""
+        return self.reply_with_page(pay.submissions(self.campaign))
 
     @extend_schema("list_prolific_payments", responses=ProlificLists(many=True))
     @action(detail=False, serializer_class=ProlificLists, pagination_class=OnePage)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.urls import reverse
 
-from annotation.models import Campaign, Check, Item, Worker
+from annotation.models import Campaign, Check, Item, outcomes
 from annotation.platforms import PLATFORMS
 from annotation.queries.collecting import showing, sketches
 
@@ -29,8 +29,8 @@ def script(campaign: Campaign) -> dict[str, Any]:
         "sketches": [item.strokes for item in pool] if campaign.is_studio else [],
         "failuresToExit": campaign.failures_to_exit,
         "exits": {
-            outcome: platform.exit(campaign, Worker(outcome=outcome))
-            for outcome in Worker.Outcome.values
+            outcome.name: platform.exit(campaign.platform_options, outcome, "")
+            for outcome in outcomes.shown()
         },
     }
 

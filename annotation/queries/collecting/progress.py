@@ -10,7 +10,7 @@ from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from aggregation.diagnostics import krippendorff_alpha
-from annotation.models import Campaign, Question, Vote, Worker
+from annotation.models import Campaign, Question, Submission, Vote, outcomes
 from annotation.queries.reviewing import votes
 from annotation.queries.reviewing.position_bias import PositionBias, position_bias
 from annotation.queries.reviewing.votes import NO_LABEL
@@ -117,7 +117,7 @@ def answer_counts(question: Question) -> list[int]:
 
 def drop_off(campaign: Campaign) -> list[StepCount]:
     """Follow those who came by link through the campaign's steps. Empty if nobody came."""
-    step, outcome = Worker.Step, Worker.Outcome
+    step = Submission.Step
     order = [step.CONSENT, step.PRACTICE, step.ITEMS, step.SURVEY]
     if campaign.survey_comes_first:
         order[2:] = [step.SURVEY, step.ITEMS]
@@ -129,13 +129,15 @@ def drop_off(campaign: Campaign) -> list[StepCount]:
     }
     unfinished: Counter[str] = Counter()
     turned_away: Counter[str] = Counter()
-    joined = campaign.workers.filter(joined_at__isnull=False)
+    joined = Submission.objects.filter(worker__campaign=campaign).order_by()
     groups = list(joined.values_list("step", "outcome").annotate(Count("pk")))
     for at, ended, count in groups:
         if not ended:
             unfinished[at or next(name for name in order if is_used[name])] += count
-        elif ended != outcome.DONE:
-            turned_away[step.CONSENT if ended == outcome.NO_CONSENT else step.ITEMS] += count
+        elif ended == outcomes.LEFT_EARLY:
+            unfinished[step.ITEMS] += count
+        elif ended != outcomes.DONE:
+            turned_away[step.CONSENT if ended == outcomes.NO_CONSENT else step.ITEMS] += count
     reached = sum(count for _, _, count in groups)
     if not reached:
         return []

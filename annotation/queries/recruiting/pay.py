@@ -8,7 +8,7 @@ from decimal import ROUND_HALF_UP, Decimal
 import pandas as pd
 from django.db.models import QuerySet
 
-from annotation.models import Campaign, Worker
+from annotation.models import Campaign, Submission, outcomes
 from annotation.platforms.prolific import Prolific
 
 # The most that Prolific advises for one request.
@@ -18,10 +18,12 @@ BONUSES_AT_ONCE = 200
 
 @dataclass(frozen=True)
 class Participant:
+    """One submission. Someone who came through two studies is listed twice."""
+
     # The outside id, or the pseudonym of someone anonymous.
     worker: str
     platform: str
-    # A Worker.Outcome, or empty until they finish.
+    # The name of an outcome, or empty until they finish.
     outcome: str
     answers: int
     checks_passed: int
@@ -34,20 +36,20 @@ class Participant:
     submission: str
 
     @classmethod
-    def of(cls, worker: Worker) -> "Participant":
-        start, end = worker.joined_at, worker.finished_at
+    def of(cls, submission: Submission) -> "Participant":
+        start, end = submission.started_at, submission.finished_at
         return cls(
-            worker=str(worker),
-            platform=worker.source,
-            outcome=worker.outcome,
-            answers=worker.answered,
-            checks_passed=sum(worker.attention_results),
-            checks_answered=len(worker.attention_results),
-            minutes=round((end - start).total_seconds() / 60, 2) if start and end else None,
+            worker=str(submission.worker),
+            platform=submission.platform,
+            outcome=submission.outcome,
+            answers=submission.answers,
+            checks_passed=sum(submission.attention_results),
+            checks_answered=len(submission.attention_results),
+            minutes=round((end - start).total_seconds() / 60, 2) if end else None,
             joined_at=start,
             finished_at=end,
-            study=worker.platform_data.get("study", ""),
-            submission=worker.platform_data.get("submission", ""),
+            study=submission.study,
+            submission=submission.outside_id,
         )
 
 
@@ -62,13 +64,13 @@ class ProlificLists:
     bonuses: list[str]
 
 
-def joined_workers(campaign: Campaign) -> QuerySet[Worker]:
-    """Everyone who came through a link, in order of arrival."""
-    return campaign.workers.filter(joined_at__isnull=False).order_by("joined_at", "pk")
+def submissions(campaign: Campaign) -> QuerySet[Submission]:
+    """Every visit through a link, in order of arrival."""
+    return Submission.objects.filter(worker__campaign=campaign).select_related("worker")
 
 
 def table(campaign: Campaign) -> pd.DataFrame:
-    rows = [vars(Participant.of(worker)) for worker in joined_workers(campaign).iterator()]
+    rows = [vars(Participant.of(submission)) for submission in submissions(campaign).iterator()]
     return pd.DataFrame(rows, columns=[field.name for field in fields(Participant)])
 
 
@@ -80,20 +82,21 @@ def prolific_lists(
     finished_after: datetime | None = None,
 ) -> list[ProlificLists]:
     """List those who came from Prolific and finished, by study."""
-    finished = joined_workers(campaign).filter(source=Prolific.name, outcome=Worker.Outcome.DONE)
+    paid = submissions(campaign).filter(platform=Prolific.name, outcome__in=outcomes.paid_in_full())
     if finished_after:
-        finished = finished.filter(finished_at__gt=finished_after)
-    approvals, bonuses = defaultdict(list), defaultdict(list)
-    for person in map(Participant.of, finished.iterator()):
-        approvals[person.study].append(person.worker)
+        paid = paid.filter(finished_at__gt=finished_after)
+    # A study may allow one person several submissions. They have one line for all of them.
+    owed: dict[str, dict[str, Decimal]] = defaultdict(lambda: defaultdict(Decimal))
+    for person in map(Participant.of, paid.iterator()):
         amount = bonus + bonus_per_answer * person.answers
-        if (amount := amount.quantize(Decimal("0.01"), ROUND_HALF_UP)) > 0:
-            bonuses[person.study].append(f"{person.worker},{amount}")
+        owed[person.study][person.worker] += amount.quantize(Decimal("0.01"), ROUND_HALF_UP)
     return [
         ProlificLists(
-            study, _parts(ids, APPROVALS_AT_ONCE), _parts(bonuses[study], BONUSES_AT_ONCE)
+            study,
+            _parts(list(amounts), APPROVALS_AT_ONCE),
+            _parts([f"{who},{total}" for who, total in amounts.items() if total], BONUSES_AT_ONCE),
         )
-        for study, ids in approvals.items()
+        for study, amounts in owed.items()
     ]
 
 

@@ -11,6 +11,7 @@ from annotation.models import Heartbeat
 from annotation.queries.background.health import WORKER_SILENCE
 from annotation.services import importing
 from annotation.services.background import jobs
+from annotation.services.collecting import throttle
 from annotation.services.setup import campaigns
 
 logger = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ def sweep(worker_name: str, *, is_first: bool = False) -> None:
     jobs.requeue_abandoned()
     jobs.resend(everything=is_first)
     importing.clear_abandoned()
+    throttle.forget_old_counts()
 
 
 def _keep_house(worker_name: str) -> None:

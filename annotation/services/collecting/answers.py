@@ -6,6 +6,7 @@ from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Check, Question, Vote
 from annotation.queries.collecting import showing
 from annotation.services.collecting import checks, journey, leases, voting
+from annotation.services.collecting.regrading import SKIPPED
 from annotation.services.collecting.replies import (
     Replies,
     check_complete,
@@ -24,7 +25,7 @@ def answer(
     """Store all of an item's answers, or recognise stored ones. Practice items return feedback."""
     campaign, worker = visit.campaign, visit.worker
     check_labels(campaign, replies)
-    if assignment != worker.assignment:
+    if not visit.holds(assignment):
         return _recognise(visit, assignment, replies)
     if campaign.state == Campaign.State.CLOSED:
         raise Conflict("This study has closed, so the answer was not stored.")
@@ -41,9 +42,9 @@ def answer(
 def skip(visit: Visit, assignment: int) -> None:
     """Pass over an item that has a content warning. It is not offered to this worker again."""
     campaign, worker = visit.campaign, visit.worker
-    if assignment != worker.assignment:
-        result = worker.check_results.get(checks.ended_as(worker, assignment), {})
-        if result.get("kind") == checks.SKIPPED or worker.skips.filter(assignment=assignment):
+    if not visit.holds(assignment):
+        result = visit.submission.check_results.get(checks.ended_as(visit, assignment), {})
+        if result.get("kind") == SKIPPED or worker.skips.filter(assignment=assignment):
             return  # Already skipped: this is a retry.
         raise Conflict(_NOT_YOURS)
     if campaign.state == Campaign.State.CLOSED:
@@ -67,7 +68,7 @@ def skip(visit: Visit, assignment: int) -> None:
 def undo(visit: Visit, assignment: int) -> None:
     """Take back the last answers, and show the same thing again under a new assignment."""
     campaign, worker = visit.campaign, visit.worker
-    check_id = checks.ended_as(worker, assignment)
+    check_id = checks.ended_as(visit, assignment)
     votes = list(worker.votes.filter(assignment=assignment))
     if not check_id and not votes:
         return  # Already taken back: this is a retry.
@@ -79,13 +80,14 @@ def undo(visit: Visit, assignment: int) -> None:
     worker.last_assignment = worker.last_session = None
     if votes:
         voting.remove(worker, votes)
+        visit.submission.answers -= 1
         # A vote held its slot all along. An abstention gave it up.
         if not leases.take(campaign, worker, votes[0].item_id, force=voting.has_label(votes)):
             raise Conflict("Others have since completed that item.")
-        worker.item_version, worker.has_stopped = votes[0].item_version, False
+        worker.item_version, visit.submission.ending = votes[0].item_version, ""
         worker.sides_are_swapped = votes[0].sides_were_swapped
     else:
-        checks.forget(worker, check_id)
+        checks.forget(visit, check_id)
     visit.show(check_id=check_id)
 
 
@@ -120,6 +122,7 @@ def _vote(visit: Visit, replies: Replies, seconds: float | None) -> None:
         for question in asked
     ]
     voting.store(worker, votes)
+    visit.submission.answers += 1
     visit.has_settled_item = True
     _end_assignment(visit, may_undo=True)
 
@@ -142,8 +145,8 @@ def _recognise(visit: Visit, assignment: int, replies: Replies) -> checks.Feedba
     """Accept answers that are sent again, and refuse anything else."""
     campaign, worker = visit.campaign, visit.worker
     session, is_same = None, False
-    check_id = checks.ended_as(worker, assignment)
-    if check_id and (result := worker.check_results[check_id])["kind"] != checks.SKIPPED:
+    check_id = checks.ended_as(visit, assignment)
+    if check_id and (result := visit.submission.check_results[check_id])["kind"] != SKIPPED:
         reply = replies.get(campaign.question_named(result.get("question")).name)
         session, is_same = result["session"], reply is not None and reply.label == result["label"]
     elif votes := list(worker.votes.filter(assignment=assignment)):

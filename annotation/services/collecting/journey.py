@@ -4,13 +4,12 @@ import secrets
 from typing import Any
 
 from django.urls import reverse
-from django.utils import timezone
 
-from annotation.models import Campaign, Check, Item, Worker
-from annotation.platforms import PLATFORMS
+from annotation.models import Campaign, Check, Item, Submission
+from annotation.models.outcomes import DONE, OUTCOMES
+from annotation.platforms import exit_for
 from annotation.queries.collecting import showing
-from annotation.services.collecting import leases
-from annotation.services.collecting.checks import SKIPPED
+from annotation.services.collecting import checks, leases, submissions
 from annotation.services.collecting.visits import Visit
 from annotation.services.setup import campaigns
 
@@ -32,54 +31,69 @@ def next_step(visit: Visit) -> Step:
     return step
 
 
-def has_left(visit: Visit) -> bool:
-    """Whether the worker's outcome is final."""
-    outcome = visit.worker.outcome
-    if PLATFORMS[visit.campaign.platform].is_paid:
-        return bool(outcome)
-    return outcome in (Worker.Outcome.NO_CONSENT, Worker.Outcome.FAILED_CHECKS)
+def takes_items(visit: Visit) -> bool:
+    """Whether nothing has put an end to the worker's items."""
+    submission = visit.submission
+    return not (submission.ending or visit.is_excluded or submissions.is_over(submission))
+
+
+def has_items_left(visit: Visit) -> bool:
+    """Whether an item could be given to the worker now, were the campaign open."""
+    campaign = visit.campaign
+    if not takes_items(visit):
+        return False
+    return campaign.is_studio or (
+        _is_below_limit(visit) and leases.count_free(campaign, visit.worker, at_most=1) > 0
+    )
 
 
 def can_undo(visit: Visit) -> bool:
     is_open = visit.campaign.state == Campaign.State.OPEN
-    return is_open and visit.worker.last_session == visit.session and not has_left(visit)
+    is_out = visit.is_excluded or submissions.is_over(visit.submission)
+    return is_open and visit.worker.last_session == visit.session and not is_out
 
 
 def owes_survey(visit: Visit) -> bool:
-    worker = visit.worker
-    is_out = worker.outcome in (Worker.Outcome.NO_CONSENT, Worker.Outcome.FAILED_CHECKS)
-    return bool(visit.campaign.survey) and worker.survey is None and not is_out
+    return bool(visit.campaign.survey) and visit.worker.survey is None
 
 
 def estimate_quota(visit: Visit) -> None:
-    campaign, worker = visit.campaign, visit.worker
-    expected = worker.answered + leases.count_free(campaign, worker)
-    worker.quota = min(expected, campaign.items_per_worker or expected)
+    campaign, submission = visit.campaign, visit.submission
+    limit = campaign.items_per_worker
+    at_most = None if limit is None else max(0, limit - submission.answers)
+    submission.quota = submission.answers + leases.count_free(campaign, visit.worker, at_most)
 
 
 def _step(visit: Visit) -> Step:
-    campaign, worker = visit.campaign, visit.worker
-    if has_left(visit) or campaign.state == Campaign.State.CLOSED:
+    campaign, submission = visit.campaign, visit.submission
+    if not submission.outcome:
+        # An edit may have changed their grades, or the rule.
+        checks.apply_rule(visit)
+    if submissions.is_over(submission) or campaign.state == Campaign.State.CLOSED:
         return _finish(visit)
-    if campaign.state != Campaign.State.OPEN:
-        if worker.has_stopped:
-            return _finish(visit)
+    is_open = campaign.state == Campaign.State.OPEN
+    # Only more items, or an answer taken back, bring someone back from their exit.
+    if submission.outcome and not (is_open and (visit.worker.assignment or has_items_left(visit))):
+        return _finish(visit)
+    if not is_open and takes_items(visit):
         return {"state": "wait", "reason": "paused", "can_undo": False}
     step = _before_items(visit) or _among_items(visit) or _after_items(visit)
     if step is None:
         return _finish(visit)
-    # Someone unpaid who had run out of items may carry on when there are more.
-    worker.outcome, worker.finished_at = "", None
+    if submission.outcome and not submission.ending:
+        submissions.resume(submission)
     return step | {"can_undo": can_undo(visit)}
 
 
 def _before_items(visit: Visit) -> Step | None:
-    campaign, worker = visit.campaign, visit.worker
-    if campaign.consent and worker.consented_at is None:
-        worker.step = Worker.Step.CONSENT
+    campaign, submission = visit.campaign, visit.submission
+    if not takes_items(visit):
+        return None
+    if campaign.consent and visit.worker.consented_at is None:
+        submission.step = Submission.Step.CONSENT
         return {"state": "consent", "text": campaign.consent}
     if unanswered := _unanswered(visit, campaign.practice):
-        worker.step = Worker.Step.PRACTICE
+        submission.step = Submission.Step.PRACTICE
         total = len(campaign.practice)
         progress = {"position": total - len(unanswered) + 1, "total": total}
         return _ask_check(visit, unanswered[0]) | {"practice": True, "progress": progress}
@@ -89,31 +103,37 @@ def _before_items(visit: Visit) -> Step | None:
 
 
 def _among_items(visit: Visit) -> Step | None:
-    campaign, worker = visit.campaign, visit.worker
-    worker.step = Worker.Step.ITEMS
-    checks = _unanswered(visit, campaign.attention_checks)
-    if checks and worker.check_id == checks[0]["id"]:
-        return _ask_check(visit, checks[0])
-    if not worker.has_stopped:
+    campaign, worker, submission = visit.campaign, visit.worker, visit.submission
+    submission.step = Submission.Step.ITEMS
+    waiting = _unanswered(visit, campaign.attention_checks)
+    if waiting and worker.check_id == waiting[0]["id"]:
+        return _ask_check(visit, waiting[0])
+    if takes_items(visit):
         if campaign.is_studio:
             asking = showing.asking(campaign.asked, worker.turn)
             return {"state": "studio", "prompt": campaign.studio_prompt} | asking
         if (item := _item_in_hand(visit)) and leases.keep(campaign, worker):
             return _ask_item(visit, item)
-        if checks and _check_is_due(visit, unanswered=len(checks)):
-            return _ask_check(visit, checks[0])
+        if waiting and _check_is_due(visit, unanswered=len(waiting)):
+            return _ask_check(visit, waiting[0])
         visit.clear()
-        if campaign.items_per_worker is None or worker.answered < campaign.items_per_worker:
+        if _is_below_limit(visit):
             if item := _take_next(visit):
                 return _ask_item(visit, item)
             if leases.might_come_back(campaign, worker):
                 if leases.release_silent(campaign, worker):
                     return _among_items(visit)
                 return {"state": "wait", "reason": "leased"}
-    if checks and worker.answered:
-        worker.quota = worker.answered
-        return _ask_check(visit, checks[0])
+    if waiting and submission.answers:
+        submission.quota = submission.answers
+        return _ask_check(visit, waiting[0])
+    visit.clear()
     return None
+
+
+def _is_below_limit(visit: Visit) -> bool:
+    limit = visit.campaign.items_per_worker
+    return limit is None or visit.submission.answers < limit
 
 
 def _item_in_hand(visit: Visit) -> Item | None:
@@ -126,55 +146,51 @@ def _item_in_hand(visit: Visit) -> Item | None:
 
 
 def _take_next(visit: Visit) -> Item | None:
-    campaign, worker = visit.campaign, visit.worker
-    if worker.answered >= worker.quota:
+    campaign, submission = visit.campaign, visit.submission
+    if submission.answers >= submission.quota:
         estimate_quota(visit)
-    if item := leases.take_next(campaign, worker):
+    if item := leases.take_next(campaign, visit.worker):
         visit.show()
-    worker.quota = min(worker.quota, campaign.items_per_worker or worker.quota)
+    submission.quota = min(submission.quota, campaign.items_per_worker or submission.quota)
     return item
 
 
 def _after_items(visit: Visit) -> Step | None:
-    return _ask_survey(visit) if owes_survey(visit) and _has_worked(visit) else None
+    is_asked = owes_survey(visit) and submissions.has_worked(visit.campaign, visit.submission)
+    return _ask_survey(visit) if is_asked else None
 
 
 def _finish(visit: Visit) -> Step:
-    campaign, worker = visit.campaign, visit.worker
-    if not has_left(visit):
-        has_worked = _has_worked(visit)
-        worker.outcome = Worker.Outcome.DONE if has_worked else Worker.Outcome.NOTHING_LEFT
-    visit.clear()
-    worker.step, worker.finished_at = Worker.Step.DONE, worker.finished_at or timezone.now()
+    campaign, submission = visit.campaign, visit.submission
+    if not submissions.is_over(submission):
+        submissions.conclude(campaign, submission)
+    if submission.is_current:
+        visit.clear()
     step: Step = {
         "state": "done",
-        "outcome": str(worker.outcome),
-        "exit": PLATFORMS[campaign.platform].exit(campaign, worker),
+        "outcome": submission.outcome,
+        "exit": exit_for(campaign, submission, visit.worker),
         "can_undo": can_undo(visit),
     }
-    if worker.outcome == Worker.Outcome.DONE and owes_survey(visit):
-        # The last votes close a campaign, and those who gave them are still to be asked.
-        step["survey"] = campaign.survey
+    # The last votes close a campaign, and those who gave them are still to be asked. A survey
+    # that is added later does not come between a finished worker and their exit.
+    is_cut_short = submission.step != Submission.Step.DONE and submission.outcome == DONE
+    if is_cut_short and owes_survey(visit) and not OUTCOMES[submission.ending or DONE].is_abrupt:
+        submission.step = Submission.Step.SURVEY
+        return step | {"survey": campaign.survey}
+    submission.step = Submission.Step.DONE
     return step
 
 
-def _has_worked(visit: Visit) -> bool:
-    worker = visit.worker
-    has_checked = any(result["kind"] != SKIPPED for result in worker.check_results.values())
-    if worker.answered or has_checked or worker.survey is not None:
-        return True
-    return visit.campaign.is_studio and visit.campaign.items.filter(author=worker).exists()
-
-
-def _unanswered(visit: Visit, checks: list[Check]) -> list[Check]:
-    return [check for check in checks if check["id"] not in visit.worker.check_results]
+def _unanswered(visit: Visit, asked: list[Check]) -> list[Check]:
+    return [check for check in asked if check["id"] not in visit.submission.check_results]
 
 
 def _check_is_due(visit: Visit, unanswered: int) -> bool:
     """Spread the checks evenly through the worker's items."""
-    worker, gaps = visit.worker, len(visit.campaign.attention_checks) + 1
-    span = min(worker.quota, WIDEST_CHECK_GAP * gaps)
-    return worker.answered >= max(1, span * (gaps - unanswered) // gaps)
+    submission, gaps = visit.submission, len(visit.campaign.attention_checks) + 1
+    span = min(submission.quota, WIDEST_CHECK_GAP * gaps)
+    return submission.answers >= max(1, span * (gaps - unanswered) // gaps)
 
 
 def _ask_item(visit: Visit, item: Item) -> Step:
@@ -199,12 +215,12 @@ def _ask_check(visit: Visit, check: Check) -> Step:
 
 
 def _item_step(visit: Visit, item: showing.Content) -> Step:
-    worker = visit.worker
-    position = worker.answered + len(worker.attention_results) + 1
-    total = worker.quota + len(visit.campaign.attention_checks)
+    submission = visit.submission
+    position = submission.answers + len(submission.attention_results) + 1
+    total = submission.quota + len(visit.campaign.attention_checks)
     return {
         "state": "item",
-        "assignment": worker.assignment,
+        "assignment": visit.worker.assignment,
         "item": item,
         **visit.ask(is_pair="pair" in item),
         "progress": {"position": position, "total": max(position, total)},
@@ -212,5 +228,5 @@ def _item_step(visit: Visit, item: showing.Content) -> Step:
 
 
 def _ask_survey(visit: Visit) -> Step:
-    visit.worker.step = Worker.Step.SURVEY
+    visit.submission.step = Submission.Step.SURVEY
     return {"state": "survey", "survey": visit.campaign.survey}

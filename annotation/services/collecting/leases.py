@@ -138,16 +138,17 @@ def release_all(campaign: Campaign) -> None:
     _end_leases("lease_ends_at IS NOT NULL", campaign.pk)
 
 
-def count_free(campaign: Campaign, worker: Worker) -> int:
+def count_free(campaign: Campaign, worker: Worker, at_most: int | None = None) -> int:
     """Count the items that the worker could be given. Past a thousand it is an estimate."""
+    at_most = campaign.item_count if at_most is None else at_most
     [(count,)] = execute(
         f"SELECT COUNT(*) FROM (SELECT 1 {_wanted(campaign, worker)}"
-        f" ORDER BY claimed, shuffle_key LIMIT {_MOST_COUNTED}) free",
+        f" ORDER BY claimed, shuffle_key LIMIT {min(at_most, _MOST_COUNTED)}) free",
         campaign=campaign.pk,
         worker=worker.pk,
     )
     unseen = campaign.item_count - worker.answered - worker.skip_count - 1
-    return count if count < _MOST_COUNTED else max(count, unseen)
+    return count if count < _MOST_COUNTED else min(max(count, unseen), at_most)
 
 
 def might_come_back(campaign: Campaign, worker: Worker) -> bool:

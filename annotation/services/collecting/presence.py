@@ -9,6 +9,6 @@ from annotation.services.locking import writing
 
 def expect_call(key: str, token: str, assignment: int, due_at: datetime | None) -> None:
     """Note when the holder of this assignment will call again. It takes no campaign's lock."""
-    worker_id, _ = visits.read_token(key, token)
+    worker_id = visits.read_token(key, token).worker_id
     with writing():
         Worker.with_staged.filter(pk=worker_id, assignment=assignment).update(call_due_at=due_at)

@@ -1,52 +1,29 @@
-"""A worker's steps other than answering: joining, consent, the survey and stopping."""
+"""A worker's steps other than answering: consent, the survey and stopping."""
 
-import secrets
-from datetime import datetime
-from functools import partial
 from typing import Any
 
-from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotation.errors import Conflict, InputError, NotFound
-from annotation.models import Campaign, SurveyQuestion, Worker
-from annotation.platforms import PLATFORMS, Arrival, Identity
-from annotation.queries.setup.access import campaign_with_key
-from annotation.services.collecting import journey, repeats, visits
+from annotation.errors import Conflict, InputError
+from annotation.models import Campaign, Submission, SurveyQuestion
+from annotation.models.outcomes import DONE, LEFT_EARLY, NO_CONSENT
+from annotation.platforms import PLATFORMS
+from annotation.services.collecting import journey, repeats, submissions
 from annotation.services.collecting.visits import Visit
-from annotation.services.locking import NO_CAMPAIGN, beside_other_workers
 from annotation.services.reviewing import runs
 
 LONGEST_SURVEY_ANSWER = 5000
 
 
-def join(
-    key: str, arrival: Arrival, *, secret: str = "", call_due_at: datetime | None = None
-) -> tuple[str, journey.Step]:
-    """Let someone in, or back in, and return their token and first step.
-
-    Joins with the same `secret` are one join, however often it is sent.
-    """
-    campaign = campaign_with_key(key)
-    if campaign is None:
-        raise NotFound(NO_CAMPAIGN)
-    if campaign.state == Campaign.State.DRAFT:
-        raise Conflict(_("This study has not opened yet."))
-    # Before the lock: checking a signed entry may call the platform.
-    identity = PLATFORMS[campaign.platform].admit(campaign, arrival)
-    joiner = repeats.joiner(key, secret or secrets.token_hex())
-    return beside_other_workers(key, partial(_enter, key, identity, joiner, call_due_at))
-
-
 def give_consent(visit: Visit, *, agrees: bool) -> None:
-    worker = visit.worker
-    if not visit.campaign.consent or worker.consented_at or journey.has_left(visit):
+    campaign, worker = visit.campaign, visit.worker
+    if not campaign.consent or worker.consented_at or submissions.is_over(visit.submission):
         return
     if agrees:
         worker.consented_at = timezone.now()
     else:
-        worker.outcome = Worker.Outcome.NO_CONSENT
+        submissions.end(campaign, visit.submission, NO_CONSENT)
 
 
 def answer_survey(visit: Visit, answers: dict[str, Any]) -> None:
@@ -54,7 +31,7 @@ def answer_survey(visit: Visit, answers: dict[str, Any]) -> None:
     campaign, worker = visit.campaign, visit.worker
     if not journey.owes_survey(visit):
         return
-    if worker.step != Worker.Step.SURVEY and worker.outcome != Worker.Outcome.DONE:
+    if visit.submission.step != Submission.Step.SURVEY:
         raise Conflict(_("It is not time for the survey."))
     questions: dict[str, SurveyQuestion] = {entry["id"]: entry for entry in campaign.survey}
     if unknown := sorted(set(answers) - set(questions)):
@@ -74,44 +51,28 @@ def stop(visit: Visit, sender: str = "", number: int = 0) -> None:
     # A late copy must not stop someone who has since gone back.
     if not repeats.is_new(visit.worker, sender, number):
         return
-    is_paused = visit.campaign.state == Campaign.State.PAUSED
-    if is_paused or (visit.worker.step == Worker.Step.ITEMS and not visit.worker.check_id):
+    campaign, worker, submission = visit.campaign, visit.worker, visit.submission
+    is_at_items = submission.step == Submission.Step.ITEMS
+    if not journey.takes_items(visit) or not (
+        is_at_items or campaign.state == Campaign.State.PAUSED
+    ):
+        return
+    submissions.end(campaign, submission, LEFT_EARLY if _leaves_share_undone(visit) else DONE)
+    if not (is_at_items and worker.check_id):
         visit.clear()
-        visit.worker.has_stopped = True
 
 
-def _enter(
-    key: str, identity: Identity, joiner: repeats.Joiner, call_due_at: datetime | None
-) -> tuple[str, journey.Step]:
-    # A secret names only someone anonymous. Others may share a program, and its secret.
-    names = {"outside_id": identity.outside_id}
-    if not identity.outside_id:
-        names["pseudonym"] = joiner.pseudonym
-    campaign, (turn, worker) = visits.read(key, partial(_queue_up, key, **names))
-    worker = worker or Worker.with_staged.create(campaign=campaign, **names)
-    visit = Visit(campaign, worker, joiner.session)
-    worker.call_due_at = call_due_at
-    if worker.joined_at is None:
-        worker.source, worker.platform_data = campaign.platform, identity.data
-        worker.joined_at, worker.turn = timezone.now(), turn
-        # They may have been named by an import that is still under way, and could yet be undone.
-        worker.batch = 0
-        Campaign.objects.filter(pk=campaign.pk).update(join_count=F("join_count") + 1)
-    step = journey.next_step(visit)
-    visit.save()
-    return visit.token, step
-
-
-def _queue_up(key: str, outside_id: str, pseudonym: str = "") -> tuple[int, Worker | None]:
-    """Return how many have joined so far, and the worker if they are known."""
-    # Arrivals queue on the campaign's row, so each gets a turn of their own and is added once.
-    queue = Campaign.objects.filter(key=key).select_for_update(no_key=True)
-    pk, turn = queue.values_list("pk", "join_count").first() or (0, 0)
-    known = Worker.with_staged.filter(campaign=pk).select_for_update(no_key=True)
-    if not outside_id:
-        return turn, known.filter(pseudonym=pseudonym).first()
-    # The index leaves out anonymous workers, and so must a query that is to use it.
-    return turn, known.filter(outside_id=outside_id).exclude(outside_id="").first()
+def _leaves_share_undone(visit: Visit) -> bool:
+    """Paid workers are asked for their whole share. Others, and artists, choose when to stop."""
+    campaign, worker, submission = visit.campaign, visit.worker, visit.submission
+    if not PLATFORMS[submission.platform].is_paid or campaign.is_studio:
+        return False
+    if campaign.state == Campaign.State.OPEN:
+        # Someone who was told to wait has not turned down an item that came free meanwhile.
+        was_offered_work = worker.assignment is not None
+    else:
+        was_offered_work = campaign.state == Campaign.State.PAUSED and submission.answers > 0
+    return was_offered_work and (worker.item_id is not None or journey.has_items_left(visit))
 
 
 def _is_blank(answer: Any) -> bool:

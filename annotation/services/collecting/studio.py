@@ -7,10 +7,10 @@ from django.utils.translation import gettext as _
 
 from aggregation.files.sketches import Stroke, clean_strokes
 from annotation.errors import Conflict, InputError, NotFound
-from annotation.models import Campaign, Item, SketchVersion, Worker
+from annotation.models import Campaign, Item, SketchVersion, Submission, Worker
 from annotation.queries.collecting import sketches
 from annotation.services import tallies
-from annotation.services.collecting import journey, leases, repeats
+from annotation.services.collecting import journey, leases, repeats, submissions
 from annotation.services.collecting.visits import Visit
 from annotation.services.locking import locked, need_whole_campaign
 from annotation.services.reviewing import runs
@@ -20,14 +20,14 @@ PAPER = "#ffffff"
 
 
 def check_is_inside(visit: Visit, *, even_if_paused: bool = False) -> None:
-    campaign, worker = visit.campaign, visit.worker
+    campaign = visit.campaign
     if not campaign.is_studio:
         raise NotFound("This campaign is not a studio.")
     if campaign.state == Campaign.State.CLOSED:
         raise Conflict(_("This study has closed."))
     if campaign.state != Campaign.State.OPEN and not even_if_paused:
         raise Conflict(_("This study is paused."))
-    if worker.step != Worker.Step.ITEMS or worker.has_stopped or journey.has_left(visit):
+    if visit.submission.step != Submission.Step.ITEMS or not journey.takes_items(visit):
         raise Conflict(_("It is not time for sketching."))
 
 
@@ -106,9 +106,7 @@ def set_hidden(item: Item, is_hidden: bool) -> None:
     with locked(item.campaign) as campaign:
         if campaign.items.filter(pk=item.pk, is_hidden=not is_hidden).update(is_hidden=is_hidden):
             for viewer in campaign.workers.filter(item=item) if is_hidden else ():
-                visit = Visit(campaign, viewer, session=0)
-                visit.clear()
-                visit.save()
+                submissions.cancel_assignment(viewer)
             if is_hidden:
                 # Taking a vote back would ask again about what may no longer be shown.
                 latest = item.votes.filter(assignment=F("worker__last_assignment"))

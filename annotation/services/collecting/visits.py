@@ -5,20 +5,23 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 from django.core import signing
+from django.db.models import Model
 from django.utils import timezone
 
 from annotation.errors import NotAdmitted, NotFound
-from annotation.models import Campaign, Worker
+from annotation.models import Campaign, Submission, Worker
 from annotation.queries import sql
 from annotation.queries.collecting import showing
-from annotation.services.collecting import leases
+from annotation.queries.setup.access import campaign_with_key
+from annotation.services.collecting import leases, submissions
 from annotation.services.locking import NO_CAMPAIGN, Result, beside_other_workers, row_lock
 from annotation.services.setup import campaigns
 
 _BAD_TOKEN = "This token is not valid here. Open the study's link again."
-_WORKER_FIELDS = [field.attname for field in Worker._meta.concrete_fields]
+_WORKER_WIDTH = len(Worker._meta.concrete_fields)
 _SETTINGS = ", ".join(
     f"campaign.{field.column}"
     for field in Campaign._meta.concrete_fields
@@ -30,20 +33,26 @@ _SETTINGS = ", ".join(
 class Visit:
     campaign: Campaign
     worker: Worker
+    submission: Submission
     # Every join starts a session. Answers are private to the session that gave them, because
     # anyone who knows a worker's outside id can start another.
     session: int
+    is_excluded: bool = False
     # Whether an import has answered the item in front of them, in their name.
     item_is_answered: bool = False
     # Whether this request has answered or skipped an item, which may have been the last one needed.
     has_settled_item: bool = False
 
     def __post_init__(self) -> None:
-        self._stored = vars(self.worker).copy()
+        self._stored = vars(self.worker).copy(), vars(self.submission).copy()
 
     @property
     def token(self) -> str:
-        return _signer(self.campaign.key).sign(f"{self.worker.pk}.{self.session}")
+        named = f"{self.worker.pk}.{self.session}.{self.submission.secret}"
+        return _signer(self.campaign.key).sign(named)
+
+    def holds(self, assignment: int) -> bool:
+        return assignment == self.worker.assignment and self.submission.is_current
 
     def show(self, *, check_id: str = "") -> None:
         """Start a new assignment, for a check or for the item just leased."""
@@ -60,28 +69,22 @@ class Visit:
 
     def clear(self) -> None:
         """Drop the current assignment, and give its item back."""
-        leases.release(self.worker)
-        self.worker.assignment = self.worker.item_version = self.worker.sides_are_swapped = None
-        self.worker.check_id = ""
+        submissions.clear_assignment(self.worker)
 
     def save(self) -> None:
-        """Write the worker's changed fields. JSON fields must be replaced, not edited in place."""
-        now = vars(self.worker)
-        changed = {name for name in _WORKER_FIELDS if now[name] != self._stored[name]}
-        if changed - leases.WORKER_FIELDS:
-            self.worker.save(update_fields=changed)
-        elif changed:
-            leases.save(self.worker)
-        self._stored = now.copy()
-
-
-def read_token(key: str, token: str) -> tuple[int, int]:
-    """Return the worker's id and session. Tokens are signed, so none is stored."""
-    try:
-        worker_id, session = _signer(key).unsign(token).split(".")
-    except signing.BadSignature:
-        raise NotAdmitted(_BAD_TOKEN) from None
-    return int(worker_id), int(session)
+        """Write the changed fields. JSON fields must be replaced, not edited in place."""
+        worker, submission = self.worker, self.submission
+        changed = _changed(worker, self._stored[0])
+        is_routine = leases.WORKER_FIELDS.issuperset(changed)
+        if not is_routine:
+            sql.defer_update(worker, changed)
+        if submission.pk is None:
+            sql.insert_if_new(submission)
+        elif names := _changed(submission, self._stored[1]):
+            sql.defer_update(submission, names)
+        if changed and is_routine:
+            leases.save(worker)
+        self.__post_init__()
 
 
 def perform(key: str, token: str, action: Callable[[Visit], Result]) -> Result:
@@ -89,13 +92,10 @@ def perform(key: str, token: str, action: Callable[[Visit], Result]) -> Result:
 
     The action may be rolled back and run again, so it must change nothing but the database.
     """
-    worker_id, session = read_token(key, token)
+    bearer = read_token(key, token)
 
     def request() -> Result:
-        campaign, (worker, item_is_answered) = read(key, lambda: _locked_worker(worker_id))
-        if worker is None:
-            raise NotAdmitted(_BAD_TOKEN)
-        visit = Visit(campaign, worker, session, item_is_answered)
+        visit = _visit(*read(key, lambda: _find(bearer, row_lock())), bearer)
         result = action(visit)
         visit.save()
         return result
@@ -103,23 +103,25 @@ def perform(key: str, token: str, action: Callable[[Visit], Result]) -> Result:
     return beside_other_workers(key, request)
 
 
+def look(key: str, token: str) -> Visit:
+    """Find a token's worker with no lock, for a request that changes nothing."""
+    bearer = read_token(key, token)
+    return _visit(current_campaign(key), _find(bearer), bearer)
+
+
+def current_campaign(key: str) -> Campaign:
+    """Read a campaign with no lock. Its `join_count` may be out of date."""
+    return _campaign(key, _campaign_rows(key))
+
+
 def read(key: str, find_worker: Callable[[], Result]) -> tuple[Campaign, Result]:
     """Read a campaign and a worker in one round trip, and apply what the clock has decided.
 
     `find_worker` must run a query. The campaign's `join_count` may be out of date.
     """
-    rows = sql.defer(
-        "SELECT EXISTS (SELECT 1 FROM labelhub_worker"
-        "  WHERE campaign_id = campaign.id AND lease_ends_at < %s),"
-        f" {_SETTINGS}, question.* FROM labelhub_campaign campaign"
-        " JOIN labelhub_question question ON question.campaign_id = campaign.id WHERE key = %s",
-        sql.moment(timezone.now()),
-        key,
-    )
+    rows = _campaign_rows(key)
     worker = find_worker()
-    if not rows:
-        raise NotFound(NO_CAMPAIGN)
-    campaign = copy(_campaign_stored_as(key, tuple(row[1:] for row in rows)))
+    campaign = _campaign(key, rows)
     state, has_overdue_lease = campaign.state, rows[0][0]
     campaigns.close_if_overdue(campaign)
     if has_overdue_lease:
@@ -129,23 +131,77 @@ def read(key: str, find_worker: Callable[[], Result]) -> tuple[Campaign, Result]
     return campaign, worker
 
 
+def _campaign_rows(key: str) -> sql.Rows:
+    return sql.defer(
+        "SELECT EXISTS (SELECT 1 FROM labelhub_worker"
+        "  WHERE campaign_id = campaign.id AND lease_ends_at < %s),"
+        f" {_SETTINGS}, question.* FROM labelhub_campaign campaign"
+        " JOIN labelhub_question question ON question.campaign_id = campaign.id"
+        " WHERE key = %s AND NOT is_deleted",
+        sql.moment(timezone.now()),
+        key,
+    )
+
+
+def _campaign(key: str, rows: sql.Rows) -> Campaign:
+    if not rows:
+        raise NotFound(NO_CAMPAIGN)
+    return copy(_campaign_stored_as(key, tuple(row[1:] for row in rows)))
+
+
 @lru_cache(maxsize=64)
 def _campaign_stored_as(key: str, rows: tuple[object, ...]) -> Campaign:
     """Reading these models costs half as much as a vote, so they are kept while their rows last."""
-    campaign = Campaign.objects.get(key=key)
+    if (campaign := campaign_with_key(key)) is None:
+        raise NotFound(NO_CAMPAIGN)
     campaign.asked = list(campaign.questions.all())
     return campaign
 
 
-def _locked_worker(worker_id: int) -> tuple[Worker | None, bool]:
-    for *row, item_is_answered in sql.execute(
-        f"SELECT {sql.columns(Worker)}, EXISTS (SELECT 1 FROM labelhub_vote"
+class Bearer(NamedTuple):
+    worker_id: int
+    session: int
+    secret: str
+
+
+def read_token(key: str, token: str) -> Bearer:
+    """Tokens are signed, so none is stored."""
+    try:
+        worker_id, session, *secret = _signer(key).unsign(token).split(".")
+    except signing.BadSignature:
+        raise NotAdmitted(_BAD_TOKEN) from None
+    return Bearer(int(worker_id), int(session), "".join(secret))
+
+
+def _find(bearer: Bearer, lock: str = "") -> sql.Rows:
+    return sql.execute(
+        f"SELECT {sql.columns(Worker, 'worker')}, {sql.columns(Submission, 'submission')},"
+        " EXISTS (SELECT 1 FROM labelhub_exclusion"
+        "  WHERE worker_id = worker.id AND undone_at IS NULL),"
+        " EXISTS (SELECT 1 FROM labelhub_vote"
         "  WHERE worker_id = worker.id AND item_id = worker.item_id)"
-        f" FROM labelhub_worker worker WHERE id = %s {row_lock()}",
-        worker_id,
-    ):
-        return sql.instance(Worker, row), bool(item_is_answered)
-    return None, False
+        " FROM labelhub_worker worker"
+        " JOIN labelhub_submission submission ON worker_id = worker.id AND secret = %s"
+        f" WHERE worker.id = %s {lock}",
+        bearer.secret,
+        bearer.worker_id,
+    )
+
+
+def _visit(campaign: Campaign, found: sql.Rows, bearer: Bearer) -> Visit:
+    for *row, is_excluded, item_is_answered in found:
+        worker = sql.instance(Worker, row[:_WORKER_WIDTH])
+        if worker.campaign_id == campaign.pk:
+            submission = sql.instance(Submission, row[_WORKER_WIDTH:])
+            facts = bool(is_excluded), bool(item_is_answered)
+            return Visit(campaign, worker, submission, bearer.session, *facts)
+    raise NotAdmitted(_BAD_TOKEN)
+
+
+def _changed(row: Model, stored: dict[str, Any]) -> list[str]:
+    now = vars(row)
+    names = (field.attname for field in row._meta.concrete_fields)
+    return [name for name in names if now[name] != stored[name]]
 
 
 def _signer(key: str) -> signing.Signer:

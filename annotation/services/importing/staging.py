@@ -111,8 +111,6 @@ def _stage(attempt: Attempt[Import], plan: Plan) -> None:
         pseudonym=[new_pseudonym() for _ in range(len(plan.new_workers))],
         source=Worker.IMPORTED,
         attributes=plan.new_workers.get("attributes", "{}"),
-        platform_data="{}",
-        check_results="{}",
     )
     _insert(attempt, Worker, workers, 0.25, 0.3)
     _add_new_ids(job.campaign, plan)

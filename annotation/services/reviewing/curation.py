@@ -11,6 +11,7 @@ from django.utils import timezone
 from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Exclusion, Item, Question, Vote, Worker
 from annotation.queries.reviewing import labels, methods, results, votes
+from annotation.services.collecting import submissions
 from annotation.services.locking import locked
 from annotation.services.reviewing import runs
 from annotation.services.setup import campaigns
@@ -21,7 +22,7 @@ _IDS_AT_ONCE = 900
 def exclude(
     campaign: Campaign, worker_ids: Collection[int], reason: str, by: Any
 ) -> list[Exclusion]:
-    """Leave workers out of runs. Their votes stay, and so does their pay."""
+    """Leave workers out of runs, and give them no more items. Their votes and pay stay."""
     reason = reason.strip()
     if not 0 < len(reason) <= 500 or "\0" in reason:
         raise InputError("Give a reason for the exclusion, in at most 500 characters of text.")
@@ -31,6 +32,9 @@ def exclude(
             Exclusion(worker_id=pk, reason=reason, made_by=by.get_username())
             for pk in sorted(set(worker_ids) - set(votes.excluded_workers(campaign)))
         )
+        excluded = votes.standing_exclusions(campaign).values("worker")
+        for worker in campaign.workers.filter(pk__in=excluded).exclude(item=None):
+            submissions.cancel_assignment(worker)
         if added:
             runs.refresh_if_closed(campaign)
     return added
@@ -44,6 +48,7 @@ def exclude_for_failed_checks(campaign: Campaign, worker: Worker, failures: int)
     )
     if not campaign.is_studio:
         _ask_for_replacements(votes.unreplaced_exclusions(campaign).filter(worker=worker))
+    runs.refresh_if_closed(campaign)
 
 
 def undo_exclusion(exclusion: Exclusion, by: Any) -> None:
@@ -71,7 +76,7 @@ def replace_excluded_votes(campaign: Campaign) -> int:
         _refuse_studio(campaign)
         if not (count := _ask_for_replacements(votes.unreplaced_exclusions(campaign))):
             raise Conflict("There are no excluded votes left to replace.")
-        _reopen(campaign)
+        campaigns.open(campaign)
     return count
 
 
@@ -98,7 +103,7 @@ def collect_more_on_uncertain(question: Question, extra_votes: int) -> int:
             _raise_targets(
                 Item.objects.filter(pk__in=ids[start : start + _IDS_AT_ONCE]), extra_votes
             )
-        _reopen(campaign)
+        campaigns.open(campaign)
     return len(ids)
 
 
@@ -113,13 +118,6 @@ def _ask_for_replacements(exclusions: QuerySet[Exclusion]) -> int:
         )
         exclusions.update(is_replaced=True)
     return count
-
-
-def _reopen(campaign: Campaign) -> None:
-    # An excluded worker who came back would fill the new places with votes that do not count.
-    excluded = votes.standing_exclusions(campaign).values("worker")
-    campaign.workers.filter(pk__in=excluded).update(has_stopped=True)
-    campaigns.open(campaign)
 
 
 def _raise_targets(items: Any, more: Any) -> None:

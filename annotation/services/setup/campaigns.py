@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Check, Question, Run
-from annotation.services.collecting import leases
+from annotation.services.collecting import leases, regrading
 from annotation.services.locking import locked, writing
 from annotation.services.reviewing import runs
 from annotation.services.setup import questions, validation
@@ -42,7 +42,7 @@ def update(campaign: Campaign, **changes: Any) -> Campaign:
     Raises ValidationError, by field, and then changes nothing, not even the given instance.
     """
     with locked(campaign):
-        stored, revised = campaign.asked, copy(campaign)
+        stored, before, revised = campaign.asked, copy(campaign), copy(campaign)
         revisions = _apply(revised, changes)
         validation.validate(revised)
         if campaign.is_studio != revised.is_studio and any(map(questions.is_in_use, stored)):
@@ -51,6 +51,7 @@ def update(campaign: Campaign, **changes: Any) -> Campaign:
         revised.save()
         questions.save(revised, revisions)
         campaign.refresh_from_db()
+        regrading.follow_edit(before, campaign)
         if shift:
             # Shifted, not set, so that items which were asked for extra votes keep them.
             # Items with no target yet get theirs from the import that is adding them.

@@ -7,13 +7,16 @@ setting needs no rule here. Whoever wants to ask first raises inside `watching`,
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from django.template.defaultfilters import pluralize
 
-from annotation.models import Campaign, Worker
+from annotation.models import Campaign, Submission
+from annotation.models.outcomes import FAILED_CHECKS
+from annotation.services.collecting import regrading
 from annotation.services.locking import locked
 from annotation.services.setup import campaigns
 
@@ -29,8 +32,9 @@ class _Before:
     deadline: datetime | None
     had_passed: bool
     labels: list[str]
-    right_answers: dict[str, tuple[int, str]]
+    settings: Campaign
     failed: set[int]
+    failing: set[int]
 
 
 @contextmanager
@@ -43,8 +47,9 @@ def watching(campaign: Campaign) -> Iterator[Callable[[], Consequences]]:
                 campaign.deadline,
                 campaigns.deadline_has_passed(campaign),
                 _labels(campaign),
-                _right_answers(campaign),
+                copy(campaign),
                 _failed(campaign),
+                _failing(campaign),
             )
             yield lambda: _since(before, campaign)
     except Exception:
@@ -94,13 +99,16 @@ def _drops_deadline(before: _Before, campaign: Campaign) -> str:
 
 
 def _regrades(before: _Before, campaign: Campaign) -> str:
-    now = _right_answers(campaign)
-    changed = [name for name, answer in before.right_answers.items() if now.get(name) != answer]
-    graded = campaign.workers.filter(check_results__has_any_keys=changed).count() if changed else 0
-    failed = _failed(campaign)
-    cleared, caught = len(before.failed - failed), len(failed - before.failed)
+    changed = list(regrading.corrections(before.settings, campaign))
+    met = Submission.objects.filter(worker__campaign=campaign)
+    graded = met.filter(check_results__has_any_keys=changed) if changed else met.none()
+    count = graded.values("worker").order_by().distinct().count()
+    cleared, caught = (
+        len(before.failed - _failed(campaign)),
+        len(_failing(campaign) - before.failing),
+    )
     sentences = {
-        f"This grades the attention checks of {_workers(graded)} again.": graded,
+        f"This grades the attention checks of {_workers(count)} again.": count,
         f"It clears {_workers(cleared)} who had failed the checks.": cleared,
         f"It fails {_workers(caught)} who had not failed the checks.": caught,
     }
@@ -147,16 +155,16 @@ def _labels(campaign: Campaign) -> list[str]:
     return [label for question in campaign.asked for label in question.labels]
 
 
-def _right_answers(campaign: Campaign) -> dict[str, tuple[int, str]]:
-    return {
-        check["id"]: (campaign.question_named(check.get("question")).pk, check["label"])
-        for check in campaign.attention_checks
-    }
-
-
 def _failed(campaign: Campaign) -> set[int]:
-    failed = campaign.workers.filter(outcome=Worker.Outcome.FAILED_CHECKS)
+    failed = campaign.workers.filter(submissions__outcome=FAILED_CHECKS)
     return set(failed.values_list("pk", flat=True))
+
+
+def _failing(campaign: Campaign) -> set[int]:
+    """Those still at work whom the rule on failed checks stops at their next step."""
+    at_work = Submission.objects.filter(worker__campaign=campaign, outcome="")
+    graded = at_work.only("worker", "check_results") if campaign.failures_to_exit else []
+    return {one.worker_id for one in graded if regrading.has_failed(campaign, one)}
 
 
 def _workers(count: int) -> str:

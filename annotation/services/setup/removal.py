@@ -19,6 +19,7 @@ from annotation.models import (
     Job,
     SketchVersion,
     Skip,
+    Submission,
     Vote,
     Worker,
 )
@@ -51,6 +52,7 @@ def delete_campaign(campaign: Campaign) -> None:
         AnswerCount.objects.filter(question__campaign=campaign),
         SketchVersion.objects.filter(item__campaign=campaign),
         Exclusion.objects.filter(worker__campaign=campaign),
+        Submission.objects.filter(worker__campaign=campaign),
         Item.with_staged.filter(campaign=campaign),
         Worker.with_staged.filter(campaign=campaign),
     ):

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Subquery
 from django.utils import timezone
 
-from annotation.models import Campaign, Submission
+from annotation.models import Campaign, SentForm
 from annotation.services.locking import writing
 
 # Longer than a session lasts by default, after which an old page cannot be sent at all.
@@ -15,13 +15,13 @@ PATIENCE_SECONDS = 10
 _POLL_SECONDS = 0.05
 
 
-def claim(digest: str) -> Submission | None:
+def claim(digest: str) -> SentForm | None:
     """Return None if the caller is to act. Otherwise return the earlier sending, once it is done.
 
     If that takes too long, or its process was killed, it has no `location`.
     """
     give_up_at = time.monotonic() + PATIENCE_SECONDS
-    while (earlier := Submission.objects.filter(pk=digest).first() or _add(digest)) is not None:
+    while (earlier := SentForm.objects.filter(pk=digest).first() or _add(digest)) is not None:
         if earlier.location or time.monotonic() >= give_up_at:
             break
         time.sleep(_POLL_SECONDS)
@@ -32,18 +32,18 @@ def finish(digest: str, location: str, campaign: Campaign | None) -> None:
     # The form may have deleted its campaign.
     remaining = Campaign.objects.filter(pk=campaign.pk if campaign else None).values("pk")
     with writing():
-        Submission.objects.filter(pk=digest).update(location=location, campaign=Subquery(remaining))
+        SentForm.objects.filter(pk=digest).update(location=location, campaign=Subquery(remaining))
 
 
 def release(digest: str) -> None:
     """Forget a form that changed nothing, so that it can be sent again."""
     with writing():
-        Submission.objects.filter(pk=digest).delete()
+        SentForm.objects.filter(pk=digest).delete()
 
 
-def _add(digest: str) -> Submission | None:
+def _add(digest: str) -> SentForm | None:
     """Store the digest, or return the row of whoever was quicker."""
     with writing():
-        Submission.objects.filter(sent_at__lt=timezone.now() - KEPT_FOR).delete()
-        submission, is_new = Submission.objects.get_or_create(pk=digest)
+        SentForm.objects.filter(sent_at__lt=timezone.now() - KEPT_FOR).delete()
+        submission, is_new = SentForm.objects.get_or_create(pk=digest)
     return None if is_new else submission

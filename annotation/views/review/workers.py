@@ -164,7 +164,8 @@ def _attention_checks(campaign: Campaign, worker: Worker) -> list[dict[str, Any]
     texts = {check["id"]: check["text"] for check in campaign.attention_checks}
     return [
         result | {"text": texts.get(name, "A check that has been removed")}
-        for name, result in worker.check_results.items()
+        for submission in worker.submissions.all()
+        for name, result in submission.check_results.items()
         if result["kind"] == "attention"
     ]
 

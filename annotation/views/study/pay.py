@@ -5,7 +5,8 @@ from django.db.models import Count
 from django.http import HttpResponse
 
 from annotation.forms.recruiting import BonusForm
-from annotation.models import Campaign, Worker
+from annotation.models import Campaign
+from annotation.models.outcomes import OUTCOMES
 from annotation.platforms.prolific import Prolific
 from annotation.queries.recruiting import pay
 from annotation.queries.setup.access import Role
@@ -13,23 +14,24 @@ from annotation.views.base import CampaignRequest, campaign_page, page
 from annotation.views.study.downloads import csv_download
 
 PEOPLE_PER_PAGE = 100
-OUTCOMES = {**dict(Worker.Outcome.choices), Worker.Outcome.DONE: "Finished", "": "Not finished"}
 
 
 @campaign_page(get=Role.EDITOR)
 def show_pay(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
-    workers = pay.joined_workers(campaign)
-    counts = dict(workers.order_by().values_list("outcome").annotate(Count("pk")))
-    shown = Paginator(workers, PEOPLE_PER_PAGE).get_page(request.GET.get("page"))
+    submissions = pay.submissions(campaign)
+    counts = dict(submissions.order_by().values_list("outcome").annotate(Count("pk")))
+    shown = Paginator(submissions, PEOPLE_PER_PAGE).get_page(request.GET.get("page"))
+    titles = {name: outcome.title for name, outcome in OUTCOMES.items()} | {"": "Not finished"}
     form = BonusForm(request.GET)
     return page(
         request,
         "annotation/study/pay.html",
-        counts={title: counts.get(outcome, 0) for outcome, title in OUTCOMES.items()},
+        counts={title: counts[name] for name, title in titles.items() if name in counts},
         page=shown,
-        people=[(pay.Participant.of(worker), OUTCOMES[worker.outcome]) for worker in shown],
+        people=[(pay.Participant.of(one), one.outcome_title) for one in shown],
+        has_studies=submissions.values("study").order_by().distinct().count() > 1,
         form=form,
-        has_prolific=workers.filter(source=Prolific.name).exists(),
+        has_prolific=submissions.filter(platform=Prolific.name).exists(),
         lists=pay.prolific_lists(campaign, **form.choices()) if form.is_valid() else [],
     )
 

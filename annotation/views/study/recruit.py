@@ -63,7 +63,7 @@ def invite(request: CampaignRequest, campaign: Campaign) -> HttpResponseBase:
         rows = [(entry.name, invitation_link(entry)) for entry in campaign.invitations.all()]
         table = pd.DataFrame(rows, columns=["name", "link"])
         return csv_download(table, f"{campaign.slug}-invitations")
-    count = len(invitations.invite(campaign, request.POST.get("names", "").splitlines()))
+    count = len(invitations.invite(campaign, invitations.names_in(request.POST.get("names", ""))))
     return _done(request, f"Links are ready for {count:,} {pluralize(count, 'person,people')}.")
 
 

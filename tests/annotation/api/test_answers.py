@@ -218,7 +218,7 @@ def test_a_vote_takes_the_same_few_queries_in_any_campaign(
     voter = Voter(opened(items))
     voter.answer()
     # Two of these are the test's own savepoint, which stands for BEGIN and COMMIT.
-    with django_assert_num_queries(9 if connection.vendor == "sqlite" else 5):
+    with django_assert_num_queries(10 if connection.vendor == "sqlite" else 5):
         voter.answer()
 
 

@@ -189,9 +189,9 @@ def test_identities_are_exported_only_when_asked_for(owner):
     secret.update(
         survey={"stance": "secret-view"},
         attributes={"votes": "secret-age"},
-        platform_data={"session": "secret-session"},
         leaning=0.123456,
     )
+    secret.get().submissions.create(outside_id="secret-session", started_at=campaign.created_at)
     curation.exclude(campaign, [secret.get().pk], "secret-reason", owner)
     factories.finish_jobs()
 
@@ -206,7 +206,7 @@ def test_identities_are_exported_only_when_asked_for(owner):
         "stated_leaning": 0.123456,
         "exclusion_reason": "secret-reason",
         "survey_stance": "secret-view",
-        "platform_session": "secret-session",
+        "platform_submission": "secret-session",
         "votes (file)": "secret-age",
     }
 

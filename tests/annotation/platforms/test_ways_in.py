@@ -17,7 +17,11 @@ SONA = "https://school.example.org/webstudy_credit.aspx?experiment_id=7&credit_t
 OPTIONS = {
     "link": {"code": "C1", "url": "https://example.org/on"},
     "prolific": prolific.CODES,
-    "connect": {"url": "https://example.org/complete", "early_url": "https://example.org/part"},
+    "connect": {
+        "url": "https://example.org/complete",
+        "early_url": "https://example.org/part",
+        "failed_checks_url": "https://example.org/failed",
+    },
     "sona": {"url": SONA + "&survey_code=XXXX"},
 }
 CHECK = {"id": "check", "text": "Choose Opinion.", "label": "Opinion"}
@@ -78,7 +82,7 @@ def prolific_exit(code):
         (
             "connect",
             {"url": "https://example.org/complete"},
-            [{"url": "https://example.org/part"}] * 3,
+            [{}, {"url": "https://example.org/failed"}, {"url": "https://example.org/part"}],
         ),
         ("sona", {"url": f"{SONA}&survey_code={'1' * 6}"}, [{}] * 3),
     ],
@@ -158,8 +162,7 @@ def test_withdrawing_an_invitation_ends_its_work_until_the_next_one():
     voter = Voter(campaign, params={"invite": first.code})
     voter.answer()
     invitations.withdraw(first)
-    assert voter.answer().status_code == 409
-    assert voter.next()["state"] == "done"
+    assert voter.answer().status_code == 403
     assert join(campaign, params={"invite": first.code}).status_code == 403
     [second] = invitations.invite(campaign, ["coder one"])
     assert Voter(campaign, params={"invite": second.code}).step["progress"]["position"] == 2

@@ -161,8 +161,8 @@ def test_the_pay_file_lists_those_who_came_and_keeps_ids_as_text(owner_client, o
     factories.import_votes(campaign, [("t0", "imported", "Factual")])
     Voter(campaign, "=1+1").answer_all("Opinion")
     Voter(campaign, "007").answer()
-    finisher = campaign.workers.filter(outside_id="=1+1")
-    finisher.update(joined_at=finisher.get().finished_at - timedelta(seconds=90))
+    finisher = campaign.workers.get(outside_id="=1+1").submissions
+    finisher.update(started_at=finisher.get().finished_at - timedelta(seconds=90))
     content = owner_client.get(f"/campaigns/{campaign.slug}/pay/download/").content
     rows = csv.DictReader(io.StringIO(content.decode("utf-8-sig")))
     columns = ("worker", "outcome", "answers", "checks_passed", "minutes")
@@ -195,7 +195,9 @@ def test_the_time_shown_for_the_last_person_paid_leaves_them_off_the_next_list(o
     campaign = factories.opened(platform="prolific", platform_options=prolific.CODES, owner=owner)
     for worker, second in (("a" * 24, "05.600"), ("b" * 24, "06.000")):
         Voter(campaign, worker).answer_all()
-        campaign.workers.filter(outside_id=worker).update(finished_at=f"2030-01-02T03:04:{second}Z")
+        campaign.workers.get(outside_id=worker).submissions.update(
+            finished_at=f"2030-01-02T03:04:{second}Z"
+        )
     query = {"finished_after": "2030-01-02T03:04:05"}
     response = owner_client.get(f"/campaigns/{campaign.slug}/pay/", query)
     assert "2 Jan 2030, 03:04:05" in response.text

@@ -16,6 +16,7 @@ from annotation.api.rest.serializers import (
     ForQuestion,
     Id,
     Label,
+    Moment,
     StrictModelSerializer,
     StrictSerializer,
 )
@@ -38,6 +39,7 @@ class WorkerSerializer(Counted, StrictModelSerializer):
     attention_results = serializers.ListField(
         child=serializers.BooleanField(), help_text="Whether each check was passed."
     )
+    finished_at = Moment(allow_null=True)
     outside_id = serializers.CharField(allow_blank=True)
     source = serializers.CharField()  # type: ignore[assignment]
     platform_data = serializers.DictField()
@@ -124,7 +126,8 @@ class Workers(ViewSet):
 
     def get_queryset(self) -> QuerySet[Worker]:
         standing = Exclusion.objects.filter(worker=OuterRef("pk"), undone_at=None)
-        return self.campaign.workers.annotate(is_excluded=Exists(standing))
+        workers = self.campaign.workers.prefetch_related("submissions")
+        return workers.annotate(is_excluded=Exists(standing))
 
     def complete(self, rows: Sequence[Any]) -> None:
         counts = self.question.answer_counts.filter(worker__in=rows)

@@ -124,7 +124,7 @@ def test_an_invitation_lets_its_holder_in_until_it_is_withdrawn(api, client):
 def test_prolific_lists_carry_the_bonus(api):
     campaign = factories.opened(slug="study", owner=api.user)
     factories.Voter(campaign, "abc").answer_all()
-    campaign.workers.update(source="prolific", platform_data={"study": "s1"})
+    campaign.workers.get().submissions.update(platform="prolific", study="s1")
     assert api.every(STUDY + "pay/prolific/?bonus=0.5&bonus_per_answer=0.015") == [
         {"study": "s1", "approvals": ["abc"], "bonuses": ["abc,0.55"]}
     ]

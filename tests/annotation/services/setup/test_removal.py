@@ -5,6 +5,7 @@ import pytest
 from django.apps import apps
 from django.core.files.base import ContentFile
 from django.db import connection
+from django.utils import timezone
 
 from annotation.errors import Conflict, NotFound
 from annotation.models import Item, SketchVersion, Vote
@@ -88,7 +89,10 @@ def test_nothing_of_an_erased_worker_is_left_in_any_file(owner, settings, tmp_pa
     importing.upload(campaign, "workers", ContentFile(path.read_bytes(), "draft.csv"))
     campaign.invitations.create(name="zq-id")
     worker, ann = (campaign.workers.get(outside_id=name) for name in ("zq-id", "ann"))
-    worker.survey, worker.platform_data = {"why": "zq-answer " * 999}, {"session": "zq-session"}
+    worker.survey = {"why": "zq-answer " * 999}
+    worker.submissions.create(
+        platform="prolific", outside_id="zq-session", started_at=timezone.now(), is_current=False
+    )
     worker.save()
     curation.exclude(campaign, [worker.pk], "zq-reason", owner)
     [other] = curation.exclude(campaign, [ann.pk], f"Like ZQ-ID, {worker.pseudonym}", owner)

@@ -1,0 +1,97 @@
+"""The ways in which a submission can end.
+
+Each platform's exits, the finish page, the lists and their counts are built from this table.
+"""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+
+
+class Pay(Enum):
+    # On the lists for approval and bonuses.
+    FULL = "full"
+    # Owed something for their time. The owner, or the platform's partial payment, decides what.
+    PARTIAL = "partial"
+    NONE = "none"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    # What owners read.
+    title: str
+    pay: Pay
+    # What the worker reads. Without a heading they are never shown this outcome, nor given an exit.
+    heading: Any = ""
+    message: Any = ""
+    # Which of a platform's completion paths suits it.
+    advice: str = ""
+    # Whether it skips the checks and the survey that remain, and holds even for the unpaid.
+    is_abrupt: bool = False
+
+
+DONE, NOTHING_LEFT, LEFT_EARLY = "done", "nothing-left", "left-early"
+NO_CONSENT, FAILED_CHECKS, WITHDRAWN = "no-consent", "failed-checks", "withdrawn"
+
+OUTCOMES = {
+    outcome.name: outcome
+    for outcome in [
+        Outcome(
+            DONE,
+            "Finished",
+            Pay.FULL,
+            _("Thank you"),
+            _("You have finished, and your work is saved."),
+        ),
+        Outcome(
+            LEFT_EARLY,
+            "Left early",
+            Pay.PARTIAL,
+            _("You have left the study"),
+            _("The work that you did is saved. Thank you for your time."),
+            "For those who choose to stop with part of their share undone.",
+        ),
+        Outcome(
+            NO_CONSENT,
+            "No consent",
+            Pay.NONE,
+            _("You are not taking part"),
+            _("Thank you for considering this study."),
+            "From a path that asks for the submission's return.",
+            is_abrupt=True,
+        ),
+        Outcome(
+            FAILED_CHECKS,
+            "Failed checks",
+            Pay.NONE,
+            _("The study ends here"),
+            _(
+                "Some answers did not follow the instructions in the attention checks. "
+                "Thank you for your time."
+            ),
+            "From a path for failed attention checks.",
+            is_abrupt=True,
+        ),
+        Outcome(
+            NOTHING_LEFT,
+            "Nothing left to do",
+            Pay.PARTIAL,
+            _("There is nothing left to do"),
+            _("This study has no work for you. Thank you for coming."),
+            "For those who arrive after the last item is taken.",
+        ),
+        Outcome(WITHDRAWN, "Link withdrawn", Pay.NONE, is_abrupt=True),
+    ]
+}
+
+
+def shown() -> list[Outcome]:
+    """The outcomes that a worker can be told of, each with its own exit."""
+    return [outcome for outcome in OUTCOMES.values() if outcome.heading]
+
+
+def paid_in_full() -> list[str]:
+    return [outcome.name for outcome in OUTCOMES.values() if outcome.pay is Pay.FULL]

@@ -1,0 +1,161 @@
+"""Letting someone in, or back in: who they are, and which of their submissions this is."""
+
+import secrets
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from django.db import connection
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from annotation.errors import Conflict, NotAdmitted
+from annotation.models import Campaign, Submission, Worker
+from annotation.models.outcomes import LEFT_EARLY
+from annotation.models.submission import new_secret
+from annotation.platforms import Arrival, Identity, Platform, platform_for
+from annotation.queries import sql
+from annotation.services.collecting import journey, repeats, submissions, throttle, visits
+from annotation.services.collecting.visits import Visit
+from annotation.services.locking import beside_other_workers, need_whole_campaign, row_lock, writing
+
+
+@dataclass(frozen=True)
+class _Entrant:
+    arrival: Arrival
+    platform: Platform
+    identity: Identity
+    joiner: repeats.Joiner
+    call_due_at: datetime | None
+
+    @property
+    def known_by(self) -> tuple[str, str]:
+        """The column that finds their row, and its value."""
+        # A secret names only someone anonymous. Others may share a program, and its secret.
+        outside_id = self.identity.outside_id
+        return ("outside_id", outside_id) if outside_id else ("pseudonym", self.joiner.pseudonym)
+
+
+def join(
+    key: str,
+    arrival: Arrival,
+    address: str,
+    *,
+    secret: str = "",
+    call_due_at: datetime | None = None,
+) -> tuple[str, journey.Step]:
+    """Return the token and the first step of someone who arrives from this network address.
+
+    Joins with the same `secret` are one join, however often it is sent.
+    """
+    campaign = visits.current_campaign(key)
+    if campaign.state == Campaign.State.DRAFT:
+        raise Conflict(_("This study has not opened yet."))
+    platform = platform_for(campaign, arrival)
+    try:
+        # Before the lock: checking a signed entry may call the platform.
+        identity = platform.admit(campaign, arrival)
+    except NotAdmitted:
+        with _one_commit_on_sqlite():
+            throttle.count_arrival(campaign, address, None)
+        raise
+    joiner = repeats.joiner(key, secret or secrets.token_hex())
+    entrant = _Entrant(arrival, platform, identity, joiner, call_due_at)
+    with _one_commit_on_sqlite():
+        turn = throttle.count_arrival(campaign, address, entrant.known_by)
+        return beside_other_workers(key, partial(_enter, key, entrant, turn))
+
+
+def _one_commit_on_sqlite() -> AbstractContextManager[None]:
+    return writing() if connection.vendor == "sqlite" else nullcontext()
+
+
+def _enter(key: str, entrant: _Entrant, turn: int) -> tuple[str, journey.Step]:
+    campaign, _rows = visits.read(key, lambda: sql.execute("SELECT 1"))
+    platform, identity = entrant.platform, entrant.identity
+    if identity.is_provisional:
+        identity = platform.admit(campaign, entrant.arrival)
+    if identity.options_to_keep and campaign.platform == platform.name:
+        need_whole_campaign()
+        campaign.platform_options = campaign.platform_options | identity.options_to_keep
+        campaign.save(update_fields=["platform_options"])
+    arrived = {"source": platform.name, "joined_at": timezone.now(), "turn": turn}
+    worker = Worker(campaign_id=campaign.pk, **dict([entrant.known_by]), **arrived)
+    if sql.insert_if_new(worker):
+        submission = _new_submission(worker, platform, identity)
+        visit = Visit(campaign, worker, submission, entrant.joiner.session)
+    else:
+        visit = _return(campaign, entrant)
+        if visit.worker.joined_at is None:
+            # An import named them. It may still be under way, and could yet be undone.
+            vars(visit.worker).update(arrived, batch=0)
+    visit.worker.call_due_at = entrant.call_due_at
+    step = journey.next_step(visit)
+    visit.save()
+    return visit.token, step
+
+
+def _return(campaign: Campaign, entrant: _Entrant) -> Visit:
+    """Find the submission that a known worker has come back to, or start their next."""
+    platform, identity, (column, name) = entrant.platform, entrant.identity, entrant.known_by
+    [row] = sql.execute(
+        f"SELECT {sql.columns(Worker)} {throttle.worker_named(column)} {row_lock()}",
+        campaign.pk,
+        name,
+    )
+    worker = sql.instance(Worker, row)
+    is_excluded = worker.exclusions.filter(undone_at=None).exists()
+    visit = partial(
+        Visit, campaign, worker, session=entrant.joiner.session, is_excluded=is_excluded
+    )
+    newest_first = list(worker.submissions.order_by("-pk"))
+    for submission in newest_first:
+        if submission.platform == platform.name and _ids_agree(submission, identity):
+            return visit(submission)
+    if newest_first and _can_adopt(latest := newest_first[0], identity):
+        adopted = visit(latest)
+        # Whoever came in another way may only have claimed to be them.
+        latest.secret = latest.secret if latest.platform == platform.name else new_secret()
+        latest.platform = platform.name
+        latest.study = identity.study or latest.study
+        latest.outside_id = identity.submission or latest.outside_id
+        return adopted
+    started = visit(_new_submission(worker, platform, identity))
+    if newest_first:
+        _supersede(campaign, newest_first[0])
+        started.clear()
+        worker.last_assignment = worker.last_session = None
+    if campaign.is_studio:
+        started.submission.first_sketch_version = submissions.sketch_version(worker.pk)
+    return started
+
+
+def _new_submission(worker: Worker, platform: Platform, identity: Identity) -> Submission:
+    return Submission(
+        worker_id=worker.pk,
+        platform=platform.name,
+        study=identity.study,
+        outside_id=identity.submission,
+        started_at=timezone.now(),
+    )
+
+
+def _ids_agree(submission: Submission, identity: Identity) -> bool:
+    """An id that the link lacks agrees with any."""
+    is_same_study = identity.study in ("", submission.study)
+    return is_same_study and identity.submission in ("", submission.outside_id)
+
+
+def _can_adopt(submission: Submission, identity: Identity) -> bool:
+    """Work that began through a link with fewer ids goes on under the fuller one."""
+    pairs = (submission.study, identity.study), (submission.outside_id, identity.submission)
+    return not submission.outcome and all(not (old and new) or old == new for old, new in pairs)
+
+
+def _supersede(campaign: Campaign, submission: Submission) -> None:
+    if not submission.outcome:
+        submissions.end(campaign, submission, LEFT_EARLY)
+        submissions.conclude(campaign, submission)
+    submission.is_current, submission.step = False, Submission.Step.DONE
+    submission.save()
