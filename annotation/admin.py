@@ -12,6 +12,7 @@ from annotation import models
 from annotation.models import Campaign
 from annotation.queries.setup.access import Role, visible_campaigns
 from annotation.services.setup import campaigns, removal
+from annotation.views.merging_admin import MergingAdmin
 
 MOST_LISTED = 10_000
 TALLIES = ("vote_count", "abstentions", "skip_count")
@@ -96,7 +97,7 @@ class CampaignPartAdmin(ReadOnlyAdmin):
 
 
 @admin.register(Campaign)
-class CampaignAdmin(ReadOnlyAdmin):
+class CampaignAdmin(MergingAdmin, ReadOnlyAdmin):
     list_display = ["title", "slug", "state", "owner", "item_count", "is_simulated", "created_at"]
     list_filter = ["state"]
     list_select_related = ["owner"]
@@ -119,7 +120,8 @@ class CampaignAdmin(ReadOnlyAdmin):
         return may_delete and self._is_owner(request, obj)
 
     def save_model(self, request: HttpRequest, obj: Campaign, form: Any, change: bool) -> None:
-        campaigns.update(obj, owner=form.cleaned_data["owner"])
+        if form.has_changed():
+            campaigns.update(obj, owner=form.cleaned_data["owner"])
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Describe a deletion without loading every vote."""

@@ -1,14 +1,13 @@
 from django.contrib import admin
 from django.contrib.auth import views as auth_views
-from django.urls import include, path, reverse_lazy
+from django.urls import include, path
 
+from annotation.views.base import account_page
 from labelhub.site import accounts, health
 
 admin.site.site_header = admin.site.site_title = "LabelHub administration"
 
-change_password = auth_views.PasswordChangeView.as_view(
-    template_name="labelhub/password.html", success_url=reverse_lazy("annotation:campaigns")
-)
+change_password = account_page(accounts.ChangePassword.as_view())
 
 urlpatterns = [
     path("", include("annotation.urls")),

@@ -16,11 +16,16 @@ Form = TypeVar("Form", bound=EditForm)
 
 
 @contextmanager
-def asking_first(request: CampaignRequest, *said: str) -> Iterator[None]:
-    """Undo the block and ask, if it has a consequence that its button has not `said` already."""
+def asking_first(request: CampaignRequest, *said: str, **also: str) -> Iterator[None]:
+    """Undo the block and ask, if it has a consequence that its button has not `said` already.
+
+    Sentences in `also` are put to the user with the rest, whatever the block does.
+    """
     with consequences.watching(request.campaign) as found:
         yield
-        ask_first(request, {kind: text for kind, text in found().items() if kind not in said})
+        ask_first(
+            request, also | {kind: text for kind, text in found().items() if kind not in said}
+        )
 
 
 def edit(
@@ -44,3 +49,8 @@ def edit(
             except ValidationError as refusal:
                 form.add_refusal(refusal)
     return form
+
+
+def is_overruling(request: CampaignRequest, stored: str, wanted: str) -> bool:
+    """For a form of one value: whether it would replace another than the one it sends as `was`."""
+    return stored not in (request.POST.get("was", stored), wanted)

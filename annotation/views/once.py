@@ -14,7 +14,7 @@ from django.urls import reverse
 from django.utils.crypto import salted_hmac
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from annotation.services.setup import submissions
+from annotation.services.setup import sent_forms
 
 View = Callable[..., HttpResponseBase]
 
@@ -38,7 +38,7 @@ def acts_once(view: View) -> View:
         if request.method != "POST" or "csrfmiddlewaretoken" not in request.POST:
             return view(request, *args, **kwargs)
         digest = _digest(request)
-        if earlier := submissions.claim(digest):
+        if earlier := sent_forms.claim(digest):
             if not earlier.location:
                 messages.warning(request, UNFINISHED)
                 return redirect(came_from(request) or reverse("annotation:campaigns"))
@@ -47,13 +47,13 @@ def acts_once(view: View) -> View:
         try:
             response = view(request, *args, **kwargs)
         except Exception:
-            submissions.release(digest)
+            sent_forms.release(digest)
             raise
         if not getattr(response, "has_acted", "Location" in response):
-            submissions.release(digest)
+            sent_forms.release(digest)
             return response
         location = response.get("Location", request.get_full_path())
-        submissions.finish(digest, location, getattr(request, "campaign", None))
+        sent_forms.finish(digest, location, getattr(request, "campaign", None))
         return _dropping_draft(request, response)
 
     guarded.acts_once = True  # type: ignore[attr-defined]

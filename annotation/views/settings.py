@@ -11,9 +11,10 @@ from annotation.forms.campaigns import ConfirmForm, SettingsForm, ShareForm
 from annotation.models import Campaign, Collaborator
 from annotation.queries.reviewing import votes
 from annotation.queries.setup.access import Role
+from annotation.services.locking import locked
 from annotation.services.setup import removal, sharing
-from annotation.views.base import CampaignRequest, campaign_page, page
-from annotation.views.editing import edit
+from annotation.views.base import CampaignRequest, ask_first, campaign_page, page
+from annotation.views.editing import edit, is_overruling
 
 
 @campaign_page(get=Role.EDITOR, post=Role.EDITOR)
@@ -37,7 +38,13 @@ def share(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
     form = ShareForm(request.POST)
     if not form.is_valid():
         raise InputError("Give an account name, and choose viewer or editor.")
-    collaborator = sharing.add_collaborator(campaign, **form.cleaned_data)
+    name, role = form.cleaned_data["username"], form.cleaned_data["role"]
+    with locked(campaign):
+        stored = campaign.collaborators.filter(user=sharing.find_user(name)).first()
+        now = f"has the {stored.role} role" if stored else "has been removed from the campaign"
+        if is_overruling(request, stored.role if stored else "", role):
+            ask_first(request, {"role": f"{name} {now}. This gives them the {role} role."})
+        collaborator = sharing.add_collaborator(campaign, name, role)
     return _done(request, f"{collaborator.user.get_username()} has the {collaborator.role} role.")
 
 

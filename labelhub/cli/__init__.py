@@ -7,6 +7,7 @@ import atexit
 import gc
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -32,6 +33,26 @@ for analysis in (
     simulate.simulate,
 ):
     app.command(rich_help_panel="Files, with no server")(analysis)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        typer.echo(f"labelhub {version('labelhub')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Declares the options that come before any command."""
 
 
 def main() -> None:

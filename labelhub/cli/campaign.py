@@ -1,5 +1,6 @@
 """`labelhub campaign`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -40,6 +41,7 @@ def prepare() -> None:
 
 @app.command()
 def create(
+    call: typer.Context,
     slug: str,
     template: Annotated[
         str | None,
@@ -71,9 +73,21 @@ def create(
     items: Annotated[Path | None, typer.Option(exists=True, metavar="FILE")] = None,
     votes_per_item: Count = None,
     items_per_worker: Count = None,
+    sheet: output.Sheet = None,
+    task_column: output.TaskColumn = None,
+    text_column: output.TextColumn = None,
+    image_column: output.ImageColumn = None,
+    strokes_column: output.StrokesColumn = None,
+    slant_column: output.SlantColumn = None,
+    gold_column: output.GoldColumn = None,
+    text_a_column: output.TextAColumn = None,
+    text_b_column: output.TextBColumn = None,
+    image_a_column: output.ImageAColumn = None,
+    image_b_column: output.ImageBColumn = None,
+    warning_column: output.WarningColumn = None,
 ) -> None:
     """Create a draft from a template, or from a question and its labels."""
-    from annotation.services.setup import campaigns, removal, sharing
+    from annotation.services.setup import campaigns, consequences, presets, removal, sharing
 
     if not template and not (question and labels):
         raise typer.BadParameter("give --template, or both --question and --labels")
@@ -92,11 +106,14 @@ def create(
     campaign = campaigns.create(slug, template=template, **given)
     if items:
         try:
-            _import(campaign, "items", items)
+            _import(campaign, "items", items, sheet=sheet, columns=_columns(call))
         except BaseException:
             removal.delete_campaign(campaign)
             raise
     output.note(f"Created the draft {slug}.")
+    offered = presets.PRESETS[template]["labels"] if template else []
+    if sentence := consequences.outdated_wording(campaign, offered):
+        output.note(sentence)
 
 
 @app.command()
@@ -126,6 +143,7 @@ def add_question(
 
 @app.command()
 def import_items(
+    call: typer.Context,
     slug: str,
     file: File,
     question: Annotated[
@@ -146,20 +164,7 @@ def import_items(
     warning_column: output.WarningColumn = None,
 ) -> None:
     """Add texts, pairs, sketches or a ZIP of images, or add columns to the items there are."""
-    columns = output.column_mapping(
-        task=task_column,
-        text=text_column,
-        image=image_column,
-        strokes=strokes_column,
-        slant=slant_column,
-        gold=gold_column,
-        text_a=text_a_column,
-        text_b=text_b_column,
-        image_a=image_a_column,
-        image_b=image_b_column,
-        warning=warning_column,
-    )
-    _import(_find(slug), "items", file, question=question, sheet=sheet, columns=columns)
+    _import(_find(slug), "items", file, question=question, sheet=sheet, columns=_columns(call))
 
 
 @app.command()
@@ -232,7 +237,7 @@ def open_campaign(slug: str) -> None:
     from annotation.services.setup import campaigns
 
     campaign = _find(slug)
-    campaigns.open(campaign)
+    _change(campaign, campaigns.open)
     typer.echo(campaign.worker_link)
 
 
@@ -241,7 +246,7 @@ def pause(slug: str) -> None:
     """Hand out no more items until it is opened again."""
     from annotation.services.setup import campaigns
 
-    campaigns.pause(_find(slug))
+    _change(_find(slug), campaigns.pause)
 
 
 @app.command()
@@ -354,6 +359,22 @@ def _answering(
 def _context_field(column: str) -> dict[str, str]:
     name = column.removesuffix(":markdown")
     return {"name": name, "format": "text" if name == column else "markdown"}
+
+
+def _columns(call: typer.Context) -> dict[str, str]:
+    """Gather a command's `--ROLE-column` options."""
+    options = {name: value for name, value in call.params.items() if name.endswith("_column")}
+    return output.column_mapping(**{n.removesuffix("_column"): v for n, v in options.items()})
+
+
+def _change(campaign: "Campaign", service: Callable[["Campaign"], None]) -> None:
+    from annotation.services.setup import consequences
+
+    with consequences.watching(campaign) as found:
+        service(campaign)
+        sentences = found().values()
+    for sentence in sentences:
+        output.note(sentence)
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -24,6 +24,21 @@ def add(
     note(f"Created {name}. They can change this password after signing in.")
 
 
+@app.command("list")
+def list_users() -> None:
+    """Print each account's name, kind and last sign-in, separated by tabs."""
+    from labelhub.startup import prepare
+
+    prepare()
+    from labelhub.site import users
+
+    rows = users.described()
+    for row in rows:
+        typer.echo("\t".join(row))
+    if not rows:
+        note("There is no account yet. `labelhub user add NAME` creates one.")
+
+
 @app.command()
 def reset_password(name: str) -> None:
     """Print a new password for an account, and lift any lock-out."""

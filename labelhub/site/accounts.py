@@ -6,10 +6,11 @@ from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
 from django.contrib.auth.models import User
-from django.contrib.auth.views import LoginView
+from django.contrib.auth.views import LoginView, PasswordChangeView
+from django.contrib.messages.views import SuccessMessageMixin
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
+from django.urls import reverse, reverse_lazy
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.views.decorators.cache import never_cache
 
@@ -25,6 +26,12 @@ class SignIn(LoginView):
         return remember_browser(super().form_valid(form), form.get_user().get_username())
 
 
+class ChangePassword(SuccessMessageMixin, PasswordChangeView):
+    template_name = "labelhub/password.html"
+    success_url = reverse_lazy("annotation:campaigns")
+    success_message = "Your password is changed."
+
+
 def setup_link() -> str:
     """The link that creates the first account. Only the server's console shows it."""
     return public_url(f"{reverse('setup')}?token={_setup_token()}")
@@ -33,16 +40,26 @@ def setup_link() -> str:
 @never_cache
 def setup(request: HttpRequest) -> HttpResponse:
     has_token = constant_time_compare(request.GET.get("token", ""), _setup_token())
-    if not has_token or User.objects.exists():
+    if not has_token:
         raise Http404
+    if User.objects.exists():
+        return _used_link(request)
     form: UserCreationForm[User] = UserCreationForm(
         request.POST if request.method == "POST" else None
     )
     if not form.is_valid():
         return render(request, "registration/setup.html", {"form": form})
-    form.instance.is_staff = form.instance.is_superuser = True
-    auth.login(request, form.save(), backend=settings.AUTHENTICATION_BACKENDS[-1])
-    return remember_browser(redirect(settings.LOGIN_REDIRECT_URL), form.instance.username)
+    fields = {"password": form.save(commit=False).password, "is_staff": True, "is_superuser": True}
+    # The second of a double click gets this far while the first is hashing its password.
+    user, is_new = User.objects.get_or_create(username=form.instance.username, defaults=fields)
+    if not is_new:
+        return _used_link(request)
+    auth.login(request, user, backend=settings.AUTHENTICATION_BACKENDS[-1])
+    return remember_browser(redirect(settings.LOGIN_REDIRECT_URL), user.username)
+
+
+def _used_link(request: HttpRequest) -> HttpResponse:
+    return render(request, "registration/set_up_already.html", status=404)
 
 
 def _setup_token() -> str:

@@ -94,7 +94,7 @@ class Inputs:
 
     @cached_property
     def _evaluated(self) -> Fingerprint:
-        # An item's text may be added but never changed, and a sketch counts its versions.
+        # An item's version counts the corrections to its text, or the saves of its sketch.
         with_content = self.campaign.items.filter(~Q(text="") | Q(strokes__isnull=False))
         contents = with_content.aggregate(count=Count("pk"), versions=Sum("version", default=0))
         runs = [run.pk for run in self.question.runs.one_for_each_method()]

@@ -49,6 +49,8 @@ def update(campaign: Campaign, **changes: Any) -> Campaign:
             raise ValidationError({"studio_prompt": questions.IN_USE})
         shift = revised.votes_per_item - campaign.votes_per_item
         revised.save()
+        # A new owner needs no other role.
+        revised.collaborators.filter(user=revised.owner_id).delete()
         questions.save(revised, revisions)
         campaign.refresh_from_db()
         regrading.follow_edit(before, campaign)

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 from django.template.defaultfilters import pluralize
@@ -28,13 +27,14 @@ REOPENS = "reopens"
 
 @dataclass(frozen=True)
 class _Before:
-    state: str
-    deadline: datetime | None
-    had_passed: bool
-    labels: list[str]
     settings: Campaign
+    labels: list[str]
     failed: set[int]
     failing: set[int]
+
+    @property
+    def state(self) -> str:
+        return self.settings.state
 
 
 @contextmanager
@@ -43,13 +43,7 @@ def watching(campaign: Campaign) -> Iterator[Callable[[], Consequences]]:
     try:
         with locked(campaign):
             before = _Before(
-                campaign.state,
-                campaign.deadline,
-                campaigns.deadline_has_passed(campaign),
-                _labels(campaign),
-                copy(campaign),
-                _failed(campaign),
-                _failing(campaign),
+                copy(campaign), _labels(campaign), _failed(campaign), _failing(campaign)
             )
             yield lambda: _since(before, campaign)
     except Exception:
@@ -90,7 +84,8 @@ def _is_idle(before: _Before, campaign: Campaign) -> str:
 
 
 def _drops_deadline(before: _Before, campaign: Campaign) -> str:
-    if not before.had_passed or campaign.deadline or before.state == campaign.state:
+    had_passed = campaigns.deadline_has_passed(before.settings)
+    if not had_passed or campaign.deadline or before.state == campaign.state:
         return ""
     return (
         "This removes the deadline, which has passed. "
@@ -116,12 +111,12 @@ def _regrades(before: _Before, campaign: Campaign) -> str:
 
 
 def _outdates_wording(before: _Before, campaign: Campaign) -> str:
-    gone = [label for label in before.labels if label not in _labels(campaign)]
-    return outdated_wording(campaign, gone)
+    return outdated_wording(campaign, before.labels)
 
 
-def outdated_wording(campaign: Campaign, gone: list[str]) -> str:
+def outdated_wording(campaign: Campaign, earlier_labels: list[str]) -> str:
     """Say where workers are still told of labels that no button has."""
+    gone = [label for label in earlier_labels if label not in _labels(campaign)]
     places = {
         "the question": [question.wording for question in campaign.asked],
         "the instructions": [campaign.instructions],

@@ -8,7 +8,8 @@ from annotation.models import Campaign, Job
 from annotation.queries.reviewing import comparison, methods, results, spot_checks
 from annotation.queries.setup.access import Role
 from annotation.services.reviewing import curation, runs
-from annotation.views.base import CampaignRequest, back, campaign_page, page
+from annotation.views.base import CampaignRequest, ask_first, back, campaign_page, page
+from annotation.views.editing import is_overruling
 from annotation.views.review import common
 from annotation.views.review.freshness import freshness
 
@@ -31,12 +32,18 @@ def check(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpResponse
         return _check_page(request, campaign, pk)
     item = get_object_or_404(campaign.items, pk=pk)
     question = common.question_of(request)
-    if question.gold.filter(item=item, is_held_out=True).exists():
-        raise Conflict("This item's gold label is held out to measure accuracy, so it stays.")
-    if "clear" in request.POST:
-        curation.set_gold(question, item, None)
+    label = None if "clear" in request.POST else request.POST.get("label", "")
+    with runs.locked_question(question):
+        gold = question.gold.filter(item=item).first()
+        if gold and gold.is_held_out:
+            raise Conflict("This item's gold label is held out to measure accuracy, so it stays.")
+        if gold and is_overruling(request, gold.label_name, label or ""):
+            theirs = f"Someone else has given this item the gold label “{gold.label_name}”."
+            mine = f"This replaces it with “{label}”." if label else "This removes it."
+            ask_first(request, {"gold": f"{theirs} {mine}"})
+        curation.set_gold(question, item, label)
+    if label is None:
         return back(request)
-    curation.set_gold(question, item, request.POST.get("label", ""))
     if request.GET.get("from") == "item":
         return common.go_to(question, "item", item.pk)
     return common.go_to(question, "spot-check")

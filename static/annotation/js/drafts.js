@@ -7,7 +7,9 @@ const SAVED = "labelhub_saved_";
 const TEXT = "textarea, input:is(:not([type]), [type='text'], [type='email'], [type='url'])";
 const SKIPPED = `button, select[multiple], [readonly], [data-submit], [name='csrfmiddlewaretoken'],
   [name='shown'], [name='draft'], [type='file'], [type='password'], [type='submit'], [autocomplete='off']`;
-const { account = "", reply } = document.querySelector("[data-account]")?.dataset ?? {};
+const account = document.querySelector("[data-account]")?.dataset.account ?? "";
+// Whether this page answers a POST. Django's admin shows that by its error note.
+const isReply = document.querySelector("[data-reply], .errornote") !== null;
 
 // A browser can be set to refuse storage. The warnings below still work then.
 const storage = (() => {
@@ -31,9 +33,9 @@ class Draft {
     this.loaded = this.values();
     const kept = JSON.parse(storage[this.key] ?? "null");
     this.id = kept?.id ?? Math.random().toString(36).slice(2, 12);
-    // The server's refusal of this form shows what was sent, which is still not stored.
-    if (kept?.isSent && reply) for (const name in kept.settings) delete this.loaded[name];
-    else if (kept) this.restore(kept.settings);
+    if (kept && !(kept.isSent && isReply)) this.restore(kept.settings);
+    // The server's refusal of a form shows what was sent, which is still not stored.
+    if (kept && isReply) for (const name in kept.settings) delete this.loaded[name];
     this.keep();
     for (const type of ["input", "change"]) form.addEventListener(type, () => this.keep());
     form.addEventListener("formdata", ({ formData }) => formData.set("draft", this.id));

@@ -135,7 +135,9 @@ def test_only_an_item_without_votes_can_be_deleted(campaign, owner_client):
     factories.import_votes(campaign, [("t0", "ann", None)])
 
     for item in campaign.items.filter(task__in=["t0", "t1"]):
-        owner_client.post(reverse("annotation:delete-item", args=["pilot", item.pk]))
+        owner_client.post(
+            reverse("annotation:delete-item", args=["pilot", item.pk]), {"agreed": "deletes"}
+        )
 
     response = owner_client.get(DATA)
     assertContains(response, "This item has votes, so it stays.")

@@ -4,6 +4,7 @@ from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 from django.db.models import F
 from django.test import Client
+from pytest_django.asserts import assertContains
 
 from labelhub.site.accounts import setup_link
 from tests.support import factories
@@ -24,7 +25,23 @@ def test_only_the_printed_link_creates_the_first_account_and_only_once(db, clien
 
     assert client.post(setup_link(), FIRST).url == "/"
     assert User.objects.get().is_superuser
-    assert client.post(setup_link(), FIRST | {"username": "second"}).status_code == 404
+    used = client.post(setup_link(), FIRST | {"username": "second"})
+    assertContains(used, 'href="/accounts/login/">Sign in', status_code=404)
+    assert User.objects.count() == 1
+
+
+def test_pages_say_how_to_get_an_account_or_a_new_password(owner, client):
+    assertContains(client.get("/accounts/login/"), "labelhub user reset-password")
+    factories.draft(0, slug="pilot", owner=owner)
+    settings = factories.sign_in(client, owner).get("/campaigns/pilot/settings/")
+    assertContains(settings, "They need an account here first.")
+
+
+def test_a_change_of_password_is_confirmed(owner_client):
+    new = dict.fromkeys(["new_password1", "new_password2"], "another password for tests")
+    form = new | {"old_password": factories.PASSWORD}
+    response = owner_client.post("/accounts/password/", form, follow=True)
+    assertContains(response, "Your password is changed.")
 
 
 def test_guessing_locks_out_one_name_at_one_address(owner, client):

@@ -54,12 +54,12 @@ def address(route, ids):
     return re.sub(r"\(\?P<.*|<[^>]+>", "1", route)
 
 
-def stored_rows():
+def stored_rows(but=""):
     models = apps.get_app_config("labelhub").get_models()
     return [
         list(model._base_manager.order_by("pk").values())
         for model in models
-        if model.__name__ not in ("ApiToken", "Result")
+        if model.__name__ not in (but, "ApiToken", "Result")
     ]
 
 

@@ -25,6 +25,7 @@ from annotation.errors import InputError, NotFound
 from annotation.models import Import, Item
 from annotation.queries.reviewing import votes
 from annotation.services.collecting import studio
+from annotation.services.importing import corrections
 from annotation.services.locking import locked
 from annotation.services.reviewing import curation
 from annotation.services.setup import removal
@@ -120,6 +121,13 @@ class NewItems(StrictSerializer):
 class ItemChanges(StrictSerializer):
     gold = serializers.CharField(allow_null=True, help_text="A spot check. Null clears it.")
     is_hidden = serializers.BooleanField(help_text="Takes a sketch out of a studio.")
+    text = serializers.CharField(trim_whitespace=False, help_text="A correction. The votes stay.")
+    text_a = serializers.CharField(trim_whitespace=False)
+    text_b = serializers.CharField(trim_whitespace=False)
+    warning = serializers.CharField()
+    columns = serializers.DictField(
+        child=serializers.CharField(trim_whitespace=False), help_text="Only those to correct."
+    )
 
 
 class Items(ViewSet):
@@ -157,10 +165,12 @@ class Items(ViewSet):
 
     @extend_schema("update_item", request=ItemChanges)
     def partial_update(self, request: Request, **path: Any) -> Response:
-        """Record a spot check, or hide a sketch."""
+        """Record a spot check, correct the wording, or hide a sketch."""
         changes, item = self.body(ItemChanges), self.get_object()
-        # One transaction, so that a refusal of either leaves both as they were.
+        # One transaction, so that a refusal of one leaves all as they were.
         with locked(self.campaign):
+            if words := changes.keys() & {*corrections.PARTS, "columns"}:
+                corrections.correct(item, **{name: changes[name] for name in words})
             if "gold" in changes:
                 curation.set_gold(self.question, item, changes["gold"])
             if "is_hidden" in changes:

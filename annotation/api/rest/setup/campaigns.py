@@ -1,5 +1,7 @@
+from collections.abc import Callable
 from typing import Any
 
+from django.db import transaction
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -22,7 +24,7 @@ from annotation.queries.collecting import progress
 from annotation.queries.reviewing import results
 from annotation.queries.setup.access import Role, visible_campaigns
 from annotation.services.reviewing import curation
-from annotation.services.setup import campaigns, removal
+from annotation.services.setup import campaigns, consequences, removal
 
 FACTS = ["state", "item_count", "is_simulated", "created_at", "closed_at"]
 LINKS = ["key", "worker_link", "entry_link"]
@@ -83,6 +85,29 @@ class CampaignSerializer(Settings):
         return run.pk if run else None
 
 
+class ChangedCampaign(CampaignSerializer):
+    """A campaign after a change."""
+
+    consequences = serializers.DictField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="What else the change did, as a sentence for each of `closes`, `reopens`, "
+        "`idle`, `deadline`, `regrades` and `wording` that applies.",
+    )
+
+    class Meta(CampaignSerializer.Meta):
+        fields = [*CampaignSerializer.Meta.fields, "consequences"]
+
+
+class DryRun(StrictSerializer):
+    dry_run = serializers.BooleanField(
+        default=False, help_text="Reply as if the change were made, and change nothing."
+    )
+
+
+CHANGES = ("partial_update", "open", "pause")
+
+
 class StepCount(StrictSerializer):
     step = serializers.CharField()
     reached = serializers.IntegerField()
@@ -137,10 +162,22 @@ class Campaigns(ViewSet):
     serializer_class = CampaignSerializer
     pagination_class = NewestFirst
     query_serializers = {"list": Paging, "progress": ForQuestion, "collect_more": ForQuestion}
+    query_serializers |= dict.fromkeys(CHANGES, DryRun)
     roles = ROLES | {"DELETE": Role.OWNER}
 
     def get_serializer_class(self) -> Any:
+        if self.action in CHANGES:
+            return ChangedCampaign
         return CampaignSummary if self.action == "list" else self.serializer_class
+
+    def change(self, service: Callable[..., object], **settings: Any) -> Response:
+        with consequences.watching(self.campaign) as found:
+            service(self.campaign, **settings)
+            if sentences := found():
+                vars(self.campaign)["consequences"] = sentences
+            reply = self.reply(self.campaign)
+            transaction.set_rollback(self.query["dry_run"])
+        return reply
 
     @extend_schema("list_campaigns")
     def list(self, request: Request) -> Response:
@@ -160,7 +197,7 @@ class Campaigns(ViewSet):
     @extend_schema("update_campaign", request=Settings)
     def partial_update(self, request: Request, **path: Any) -> Response:
         """Change some settings. A list or an object is replaced whole."""
-        return self.reply(campaigns.update(self.campaign, **self.body(Settings)))
+        return self.change(campaigns.update, **self.body(Settings))
 
     @extend_schema("delete_campaign")
     def destroy(self, request: Request, **path: Any) -> Response:
@@ -172,15 +209,13 @@ class Campaigns(ViewSet):
     @action(["POST"], detail=True)
     def open(self, request: Request, **path: Any) -> Response:
         """Let workers in."""
-        campaigns.open(self.campaign)
-        return self.reply(self.campaign)
+        return self.change(campaigns.open)
 
     @extend_schema("pause_campaign")
     @action(["POST"], detail=True)
     def pause(self, request: Request, **path: Any) -> Response:
         """Hand out no more items."""
-        campaigns.pause(self.campaign)
-        return self.reply(self.campaign)
+        return self.change(campaigns.pause)
 
     @extend_schema("close_campaign")
     @action(["POST"], detail=True)

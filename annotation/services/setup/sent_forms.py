@@ -45,5 +45,5 @@ def _add(digest: str) -> SentForm | None:
     """Store the digest, or return the row of whoever was quicker."""
     with writing():
         SentForm.objects.filter(sent_at__lt=timezone.now() - KEPT_FOR).delete()
-        submission, is_new = SentForm.objects.get_or_create(pk=digest)
-    return None if is_new else submission
+        stored, is_new = SentForm.objects.get_or_create(pk=digest)
+    return None if is_new else stored

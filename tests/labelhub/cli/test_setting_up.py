@@ -1,0 +1,43 @@
+from importlib.metadata import version
+
+import pytest
+from typer.testing import CliRunner
+
+from annotation.models import Item
+from labelhub.cli import app
+from tests.support import factories
+
+pytestmark = pytest.mark.django_db
+
+
+def run(*words):
+    result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result
+
+
+def test_the_version_is_printed():
+    assert run("--version").stdout == f"labelhub {version('labelhub')}\n"
+
+
+def test_accounts_are_listed():
+    factories.user("root", is_superuser=True)
+    factories.user("ann", is_active=False)
+    assert run("user", "list").stdout == "ann\tinactive\tnever\nroot\tsuperuser\tnever\n"
+
+
+def test_create_takes_the_column_options_that_its_refusals_suggest(tmp_path):
+    (items := tmp_path / "items.csv").write_text("nr,says,topic\n1,Tea is best.,taste\n")
+
+    created = run(
+        *("campaign", "create", "pilot", "--template", "opinion-vs-factual", "--labels", "No,Yes"),
+        *("--items", items, "--task-column", "nr", "--text-column", "says"),
+    )
+
+    assert Item.objects.values_list("task", "text").get() == ("1", "Tea is best.")
+    assert "still read “Opinion” in the question" in created.stderr
+
+
+def test_a_pause_that_reopens_says_so():
+    campaign = factories.closed([("t0", "ann", "Factual")])
+    assert "from closed to paused" in run("campaign", "pause", campaign.slug).stderr
