@@ -18,10 +18,12 @@ from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
 from aggregation.files.sketches import CANVAS, MAX_POINTS, MAX_STROKES
+from annotation.errors import NotFound
 from annotation.models import Campaign, outcomes
 from annotation.platforms import PLATFORMS, Arrival, platform_for
 from annotation.queries.collecting import preview as previews
-from annotation.queries.setup.access import Role, campaign_with_key
+from annotation.queries.setup.access import Role
+from annotation.services.collecting import visits
 from annotation.services.collecting.replies import LONGEST_REASON
 from annotation.services.collecting.steps import LONGEST_SURVEY_ANSWER
 from annotation.views import work_assets
@@ -36,8 +38,9 @@ _CONFIG_SLOT = mark_safe("<!-- config -->")
 @gzip_page
 def work(request: HttpRequest, key: str) -> HttpResponse:
     """Stores nothing: the page's script joins, so a link scanner is never taken for a worker."""
-    campaign = campaign_with_key(key)
-    if campaign is None:
+    try:
+        campaign = visits.current_campaign(key)
+    except NotFound:
         context = {"assets": work_assets.addresses()}
         return _guard(render(request, "annotation/work/missing.html", context, status=404), [])
     arrival = Arrival(params=request.GET.dict(), user=getattr(request, "user", None))

@@ -7,7 +7,7 @@ from django.shortcuts import render
 
 from aggregation.files.limits import MAX_FILE_BYTES
 from annotation.api.errors import error_response
-from annotation.errors import NotAdmitted
+from annotation.errors import NotAdmitted, NotFound
 from annotation.services.collecting import visits
 from annotation.services.setup import tokens
 from labelhub import disk
@@ -59,8 +59,8 @@ def _is_known(request: HttpRequest) -> bool:
     if not request.path_info.startswith(WORKER_API):
         return tokens.authenticate(token) is not None
     try:
-        visits.read_token(request.path_info.removeprefix(WORKER_API).partition("/")[0], token)
-    except NotAdmitted:
+        visits.look(request.path_info.removeprefix(WORKER_API).partition("/")[0], token)
+    except (NotAdmitted, NotFound):
         return False
     return True
 

@@ -74,6 +74,7 @@ class _Connections:
             logger=logger,
             access_log=None,
             keepalive_timeout=IDLE_SECONDS,
+            tcp_keepalive=False,
             auto_decompress=False,
             read_bufsize=2**16,
             max_line_size=2**14,

@@ -68,7 +68,7 @@ def join(
 
 
 def _one_commit_on_sqlite() -> AbstractContextManager[None]:
-    return writing() if connection.vendor == "sqlite" else nullcontext()
+    return writing(is_workers=True) if connection.vendor == "sqlite" else nullcontext()
 
 
 def _enter(key: str, entrant: _Entrant, turn: int) -> tuple[str, journey.Step]:
