@@ -13,16 +13,18 @@ from labelhub.web.listener import WORKER_API
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
+BUSIEST = ("/answer/", "/alive/")
+
 
 def shortcut_for_votes(get_response: Handler) -> Handler:
-    """Spare the busiest call the middleware below, which is all about cookies and pages.
+    """Spare the busiest calls the middleware below, which is all about cookies and pages.
 
     That middleware would add a fifth or more to the processor time of every vote.
     """
 
     def respond(request: HttpRequest) -> HttpResponse:
         path = request.path_info
-        if not (path.startswith(WORKER_API) and path.endswith("/answer/")) or ASKED in request.META:
+        if not (path.startswith(WORKER_API) and path.endswith(BUSIEST)) or ASKED in request.META:
             return get_response(request)
         # A vote on a dead connection is refused and sent again, so it needs no round trip to check.
         connection.health_check_done = True  # type: ignore[attr-defined]

@@ -7,6 +7,8 @@ import { memory, remember } from "./memory.js";
 const HOLD_MILLISECONDS = { touch: 300, other: 180 };
 // Enough for twenty labels and "I don't know". I opens the instructions.
 const KEYS = [..."1234567890abcdefghjkl"];
+// Labels longer than this are read more easily one below the other.
+const LONG_LABEL = 30;
 
 let hold;
 export const settled = () => hold;
@@ -44,6 +46,7 @@ function build({ name, text, options, ordered, reason }, isOneOfSeveral) {
   const [abstain] = choices.slice(options.length).map(({ button }) => button);
   const buttons = choices.slice(0, options.length).map(({ button }) => button);
   const row = element("div", { className: ordered ? "scale" : "options" }, ...buttons);
+  row.classList.toggle("wordy", options.some((label) => label.length > LONG_LABEL));
   row.style.setProperty("--count", options.length);
   row.style.setProperty("--longest-word", Math.max(...options.join(" ").split(" ").map((word) => word.length)));
   const node = element("div", { className: "ask", role: "group", ariaLabel: text, tabIndex: -1 }, row);

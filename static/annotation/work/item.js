@@ -37,6 +37,7 @@ export async function ask({ assignment, item, questions }, signal) {
   if (signal.aborted) return;
   $("#item").replaceChildren(...(item.context ?? []).map(context), ...parts);
   $("#item").scrollTop = 0;
+  if (item.pair && $("#item").scrollHeight > $("#item").clientHeight) $("#question").classList.add("flowing");
   return collect(form, assignment, signal);
 }
 

@@ -10,7 +10,8 @@ from tests.support.servers import wait_until
 from tests.support.workers import click, heading, item_at
 
 SET_HIDDEN = """hidden => {
-  Object.defineProperty(document, "hidden", {value: hidden, configurable: true});
+  if (hidden) Object.defineProperty(document, "hidden", {value: true, configurable: true});
+  else delete document.hidden;
   document.dispatchEvent(new Event("visibilitychange"));
 }"""
 
@@ -53,8 +54,9 @@ def test_a_page_keeps_its_slot_while_it_is_open_and_gives_it_up_when_it_leaves(v
     heading(waiter, "Please wait a moment")
     # Requests that are intercepted end with their page.
     holder.context.unroute_all()
-    holder.goto("about:blank")
-    wait_until(lambda: due_in() <= 10, "the page to say that it left")
+    row.update(call_due_at=None)
+    holder.close(run_before_unload=True)
+    assert wait_until(lambda: waiter.wait_for_timeout(1) or due_in(), "the page to leave") <= 10
     row.update(call_due_at=F("call_due_at") - timedelta(seconds=10))
     item_at(waiter, "1 of 1")
     click(waiter, "Factual")

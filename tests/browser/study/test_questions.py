@@ -164,7 +164,7 @@ def test_context_is_shown_as_markdown_or_text_and_runs_nothing(visit):
     assert_accessible(page)
 
 
-@pytest.mark.parametrize(("words", "rows"), [(3, 1), (100, 2)])
+@pytest.mark.parametrize(("words", "rows"), [(3, 1), (35, 1), (100, 2)])
 def test_a_pair_of_texts_is_side_by_side_on_a_phone_unless_it_is_long(visit, words, rows):
     row = {"task": "a", "text": "Greet me.", "text_a": "Hello " * words, "text_b": "Go away."}
     campaign = with_items([row], template="pairwise-preference", instructions="")
