@@ -6,7 +6,8 @@ from django.urls import reverse
 
 from annotation.models import Campaign, Check, Item, outcomes
 from annotation.platforms import PLATFORMS
-from annotation.queries.collecting import showing, sketches
+from annotation.queries.collecting import order, showing, sketches
+from annotation.queries.collecting.order import Stage
 
 MOST_ITEMS = 5
 
@@ -14,18 +15,19 @@ Step = dict[str, Any]
 
 
 def script(campaign: Campaign) -> dict[str, Any]:
+    consent = [{"state": "consent", "text": campaign.consent}] if campaign.consent else []
     survey = [{"state": "survey", "survey": campaign.survey}] if campaign.survey else []
     practice = [_check(campaign, check) | {"practice": True} for check in campaign.practice]
+    steps: dict[Stage, list[Any]] = {
+        Stage.CONSENT: consent,
+        Stage.PRACTICE: _numbered(practice),
+        Stage.ITEMS: _main_part(campaign),
+        Stage.SURVEY: survey,
+    }
     pool = sketches.drawn(campaign).filter(is_hidden=False)[: sketches.MOST_NEW]
     platform = PLATFORMS[campaign.platform]
     return {
-        "steps": [
-            *([{"state": "consent", "text": campaign.consent}] if campaign.consent else []),
-            *_numbered(practice),
-            *(survey if campaign.survey_comes_first else []),
-            *_main_part(campaign),
-            *([] if campaign.survey_comes_first else survey),
-        ],
+        "steps": [step for stage in order.stages(campaign) for step in steps[stage]],
         "sketches": [item.strokes for item in pool] if campaign.is_studio else [],
         "failuresToExit": campaign.failures_to_exit,
         "exits": {
@@ -41,9 +43,9 @@ def _main_part(campaign: Campaign) -> list[Step]:
         return [{"state": "studio"} | showing.asking(campaign.asked), *_numbered(checks)]
     count = min(MOST_ITEMS, campaign.items_per_worker or MOST_ITEMS)
     steps = [_item(campaign, item) for item in campaign.items.order_by("pk")[:count]]
-    gap = len(steps) / (len(checks) + 1)
-    for number, check in enumerate(checks):
-        steps.insert(max(1, int(gap * (number + 1))) + number, check)
+    items = len(steps)
+    for place, check in enumerate(checks):
+        steps.insert(order.items_before_check(campaign, place, items) + place, check)
     return _numbered(steps)
 
 

@@ -8,15 +8,12 @@ from django.urls import reverse
 from annotation.models import Campaign, Check, Item, Submission
 from annotation.models.outcomes import DONE, OUTCOMES
 from annotation.platforms import exit_for
-from annotation.queries.collecting import showing
+from annotation.queries.collecting import order, showing
 from annotation.services.collecting import checks, leases, submissions
 from annotation.services.collecting.visits import Visit
 from annotation.services.setup import campaigns
 
 Step = dict[str, Any]
-
-# In a long task, checks come this many items apart, so that those who leave early meet them too.
-WIDEST_CHECK_GAP = 20
 
 
 def next_step(visit: Visit) -> Step:
@@ -77,7 +74,7 @@ def _step(visit: Visit) -> Step:
         return _finish(visit)
     if not is_open and takes_items(visit):
         return {"state": "wait", "reason": "paused", "can_undo": False}
-    step = _before_items(visit) or _among_items(visit) or _after_items(visit)
+    step = next(filter(None, (_STAGES[stage](visit) for stage in order.stages(campaign))), None)
     if step is None:
         return _finish(visit)
     if submission.outcome and not submission.ending:
@@ -85,21 +82,21 @@ def _step(visit: Visit) -> Step:
     return step | {"can_undo": can_undo(visit)}
 
 
-def _before_items(visit: Visit) -> Step | None:
-    campaign, submission = visit.campaign, visit.submission
-    if not takes_items(visit):
+def _consent(visit: Visit) -> Step | None:
+    if not visit.campaign.consent or visit.worker.consented_at or not takes_items(visit):
         return None
-    if campaign.consent and visit.worker.consented_at is None:
-        submission.step = Submission.Step.CONSENT
-        return {"state": "consent", "text": campaign.consent}
-    if unanswered := _unanswered(visit, campaign.practice):
-        submission.step = Submission.Step.PRACTICE
-        total = len(campaign.practice)
-        progress = {"position": total - len(unanswered) + 1, "total": total}
-        return _ask_check(visit, unanswered[0]) | {"practice": True, "progress": progress}
-    if campaign.survey_comes_first and owes_survey(visit):
-        return _ask_survey(visit)
-    return None
+    visit.submission.step = Submission.Step.CONSENT
+    return {"state": "consent", "text": visit.campaign.consent}
+
+
+def _practice(visit: Visit) -> Step | None:
+    unanswered = _unanswered(visit, visit.campaign.practice)
+    if not unanswered or not takes_items(visit):
+        return None
+    visit.submission.step = Submission.Step.PRACTICE
+    total = len(visit.campaign.practice)
+    progress = {"position": total - len(unanswered) + 1, "total": total}
+    return _ask_check(visit, unanswered[0]) | {"practice": True, "progress": progress}
 
 
 def _among_items(visit: Visit) -> Step | None:
@@ -155,9 +152,21 @@ def _take_next(visit: Visit) -> Item | None:
     return item
 
 
-def _after_items(visit: Visit) -> Step | None:
-    is_asked = owes_survey(visit) and submissions.has_worked(visit.campaign, visit.submission)
-    return _ask_survey(visit) if is_asked else None
+def _survey(visit: Visit) -> Step | None:
+    campaign, submission = visit.campaign, visit.submission
+    is_before_items = campaign.survey_comes_first and takes_items(visit)
+    if owes_survey(visit) and (is_before_items or submissions.has_worked(campaign, submission)):
+        submission.step = Submission.Step.SURVEY
+        return {"state": "survey", "survey": campaign.survey}
+    return None
+
+
+_STAGES = {
+    Submission.Step.CONSENT: _consent,
+    Submission.Step.PRACTICE: _practice,
+    Submission.Step.ITEMS: _among_items,
+    Submission.Step.SURVEY: _survey,
+}
 
 
 def _finish(visit: Visit) -> Step:
@@ -187,10 +196,9 @@ def _unanswered(visit: Visit, asked: list[Check]) -> list[Check]:
 
 
 def _check_is_due(visit: Visit, unanswered: int) -> bool:
-    """Spread the checks evenly through the worker's items."""
-    submission, gaps = visit.submission, len(visit.campaign.attention_checks) + 1
-    span = min(submission.quota, WIDEST_CHECK_GAP * gaps)
-    return submission.answers >= max(1, span * (gaps - unanswered) // gaps)
+    campaign, submission = visit.campaign, visit.submission
+    place = len(campaign.attention_checks) - unanswered
+    return submission.answers >= order.items_before_check(campaign, place, submission.quota)
 
 
 def _ask_item(visit: Visit, item: Item) -> Step:
@@ -225,8 +233,3 @@ def _item_step(visit: Visit, item: showing.Content) -> Step:
         **visit.ask(is_pair="pair" in item),
         "progress": {"position": position, "total": max(position, total)},
     }
-
-
-def _ask_survey(visit: Visit) -> Step:
-    visit.submission.step = Submission.Step.SURVEY
-    return {"state": "survey", "survey": visit.campaign.survey}

@@ -13,11 +13,23 @@ const failed = new Set();
 const seen = [];
 let asking = null;
 let strokes = [];
+// The places of the items and attention checks that were answered, and whether the owner has stopped.
+const answered = new Set();
+let hasStopped = false;
+
+const hasWorked = () => strokes.length > 0 || [...answered].some((place) => !steps[place].check);
+const isWork = ({ state, check }) => state === "studio" || (state === "item" && !check);
+// What follows a stop is asked only of someone who has worked.
+const isPassedOver = (step) => hasStopped && (isWork(step) || !hasWorked());
 
 function next() {
-  const step = (outcome === "done" && steps[position]) || { state: "done", outcome, exit: exits[outcome] };
+  while (steps[position] && isPassedOver(steps[position])) position++;
+  const ending = outcome === "done" && hasStopped && !hasWorked() ? "nothing-left" : outcome;
+  const step = (outcome === "done" && steps[position]) || { state: "done", outcome: ending, exit: exits[ending] };
   const can_undo = lastAnswered !== null && outcome === "done" && !(config.isPaid && step.state === "done");
-  return { next: { ...step, assignment: position + 1, can_undo } };
+  const total = answered.size + steps.slice(position).filter(({ check }) => check).length;
+  const progress = hasStopped && step.check ? { position: answered.size + 1, total } : step.progress;
+  return { next: { ...step, progress, assignment: position + 1, can_undo } };
 }
 
 function advance() {
@@ -46,6 +58,7 @@ const ACTIONS = {
     const { question, label: expected, feedback: text = "" } = check ?? {};
     const correct = (answers ? answers[question]?.label : label) === expected;
     if (practice) return { ...advance(), feedback: { correct, question, label: expected, text } };
+    answered.add(position);
     if (check && !correct) failed.add(position);
     if (failuresToExit && failed.size >= failuresToExit) outcome = "failed-checks";
     return advance();
@@ -60,13 +73,14 @@ const ACTIONS = {
     if (lastAnswered === null) return next();
     [position, lastAnswered] = [lastAnswered, null];
     failed.delete(position);
+    answered.delete(position);
+    hasStopped &&= !isWork(steps[position]);
     if (steps[position].state === "studio") asking = seen.pop();
     return next();
   },
 
   stop() {
-    const isItem = (step) => step?.state === "studio" || (step?.state === "item" && !step.check);
-    while (isItem(steps[position])) position++;
+    hasStopped = true;
     return next();
   },
 

@@ -139,3 +139,24 @@ def test_a_seeded_studio_is_previewed_watched_and_moderated(owner_page, owner, l
     expect(page.get_by_role("button", name="Unhide a")).to_be_visible()
     assert_accessible(page)
     assert [item.task for item in campaign.items.filter(is_hidden=True)] == ["a"]
+
+
+def test_finishing_a_preview_early_asks_the_checks_and_no_more_items(
+    owner_page, owner, live_server
+):
+    checks = [{"id": name, "text": f"Check {name}", "label": "Factual"} for name in "ab"]
+    campaign, page = factories.draft(5, owner=owner, attention_checks=checks), owner_page
+    open_tab(page, live_server, campaign, "preview")
+    click(page, "Factual")
+    item_at(page, "2 of 7")
+    click(page, "Finish now")
+    click(page, "Yes, finish")
+    for position, text in (("2 of 3", "Check a"), ("3 of 3", "Check b")):
+        assert item_at(page, position) == text
+        click(page, "Factual")
+    heading(page, "Thank you")
+
+    page.reload()
+    click(page, "Finish now")
+    click(page, "Yes, finish")
+    heading(page, "There is nothing left to do")
