@@ -139,7 +139,7 @@ class Campaign(models.Model):
         "seconds an item is held",
         default=300,
         validators=between(1, 86_400),
-        help_text="After this long without an answer, the item is offered to someone else.",
+        help_text="After this long with no activity, the item is offered to someone else.",
     )
 
     # The worker's journey. An empty step is skipped.
