@@ -91,7 +91,8 @@ class CampaignPartAdmin(ReadOnlyAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         rows = super().get_queryset(request).prefetch_related(*self.prefetched)
         if getattr(request.user, "is_superuser", False):
-            return rows
+            deleted = Campaign.with_deleted.filter(is_deleted=True).values_list("pk", flat=True)
+            return rows.exclude(**{f"{self.campaign_path}__in": list(deleted)})
         allowed = list(_campaigns(request, self.needs).values_list("pk", flat=True))
         return rows.filter(**{f"{self.campaign_path}__in": allowed})
 

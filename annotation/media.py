@@ -3,7 +3,7 @@
 import re
 import secrets
 import shutil
-from pathlib import PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from django.core.files import File
 from django.http import FileResponse
@@ -21,16 +21,28 @@ def store_upload(campaign: Campaign, file_name: str, content: "File[bytes]") -> 
     """Save a file in a folder of its own. It keeps a safe form of its name, which readers use."""
     safe_name = re.sub(r"[^\w@. -]", "_", PureWindowsPath(file_name).name)[-60:].strip(". ")
     folder = f"{folder_of(campaign)}/uploads/{secrets.token_hex(8)}"
-    return private_files().save(f"{folder}/{safe_name or 'upload'}", content)
+    try:
+        return private_files().save(f"{folder}/{safe_name or 'upload'}", content)
+    except OSError:
+        delete(folder)
+        raise
 
 
-def delete_upload(name: str) -> None:
-    if name:
-        delete_folder(str(PurePosixPath(name).parent))
+def upload_folder(name: str) -> str:
+    return name and str(PurePosixPath(name).parent)
 
 
-def delete_folder(folder: str) -> None:
-    shutil.rmtree(private_files().path(folder), ignore_errors=True)
+def names_in(folder: str) -> list[str]:
+    return [f"{folder}/{path.name}" for path in Path(private_files().path(folder)).glob("*")]
+
+
+def delete(name: str) -> None:
+    """Delete a file or a folder now. One that a row has named goes through `leftovers`."""
+    path = Path(private_files().path(name))
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def image_response(name: str) -> FileResponse:

@@ -183,8 +183,23 @@ class Import(Job):
     # Once this is set, the job's state and progress are those of undoing the import.
     is_undone = models.BooleanField(default=False)
 
+    COMMITTED = models.Q(is_published=True) | models.Q(is_undone=True)
+
     def __str__(self) -> str:
         return self.file_name
+
+    @property
+    def is_committed(self) -> bool:
+        """Whether it has changed the campaign, and so must be finished and not dropped."""
+        return self.is_published or self.is_undone
+
+    @property
+    def can_be_undone(self) -> bool:
+        if not self.is_published or self.is_undone or self.is_active:
+            return False
+        # 0.1.0 kept no overwrites. Its imports of votes mostly made none.
+        made_none = self.what == self.What.VOTES and not self.summary["changed_items"]
+        return "changes" in self.summary or made_none
 
 
 class Overwrite(models.Model):

@@ -25,7 +25,7 @@ def batches(table: pd.DataFrame, size: int = BATCH_ROWS) -> Iterator[pd.DataFram
 
 def insert(model: type[models.Model], table: pd.DataFrame) -> None:
     """Insert a frame whose columns are the table's. JSON values are given as text."""
-    target = f"{model._meta.db_table} ({', '.join(table.columns)})"
+    target = f"{model._meta.db_table} ({', '.join(map(connection.ops.quote_name, table.columns))})"
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             # Django does not translate the errors of this call by itself.
@@ -53,6 +53,17 @@ def update(model: type[models.Model], table: pd.DataFrame) -> None:
         )
 
 
+def replace(model: type[models.Model], names: list[str], rows: list[dict[str, Any]]) -> None:
+    """Set these fields, null too, on the rows with each `id`. `bulk_update` is far slower."""
+    fields: list[Any] = [model._meta.get_field(name) for name in (*names, "id")]
+    if names and rows:
+        with connection.cursor() as cursor:
+            cursor.executemany(
+                f"UPDATE {model._meta.db_table} SET {' = %s, '.join(names)} = %s WHERE id = %s",
+                [[f.get_db_prep_save(row[f.name], connection) for f in fields] for row in rows],
+            )
+
+
 def refresh_statistics(model: type[models.Model]) -> None:
     """Tell PostgreSQL's planner of many new rows now. By itself it takes a minute or more."""
     if connection.vendor == "postgresql":
@@ -63,8 +74,9 @@ def refresh_statistics(model: type[models.Model]) -> None:
 def delete_some(rows: models.QuerySet[Any]) -> int:
     """Delete one batch of rows, with no cascade, and return how many there were."""
     statement, params = rows.order_by().values("pk")[:BATCH_ROWS].query.sql_with_params()
+    table, key = rows.model._meta.db_table, rows.model._meta.pk.column
     with connection.cursor() as cursor:
-        cursor.execute(f"DELETE FROM {rows.model._meta.db_table} WHERE id IN ({statement})", params)
+        cursor.execute(f"DELETE FROM {table} WHERE {key} IN ({statement})", params)
         return cursor.rowcount
 
 

@@ -16,6 +16,7 @@ urlpatterns = [
     path(CAMPAIGN + "settings/delete/", settings.delete_campaign, name="delete"),
     path(CAMPAIGN + "data/", data.data, name="data"),
     path(CAMPAIGN + "data/imports/<int:pk>/", data.import_page, name="import"),
+    path(CAMPAIGN + "data/imports/<int:pk>/undo/", data.undo_import, name="undo-import"),
     path(CAMPAIGN + "data/items/<int:pk>/", items.correct_item, name="correct-item"),
     path(CAMPAIGN + "data/items/<int:pk>/delete/", items.delete_item, name="delete-item"),
     path(CAMPAIGN + "workers/<int:pk>/erase/", erasure.erase_worker, name="erase-worker"),

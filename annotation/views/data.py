@@ -17,7 +17,6 @@ from annotation.queries.background import health
 from annotation.queries.reviewing import labels
 from annotation.queries.setup.access import Role
 from annotation.services import importing
-from annotation.services.background import jobs
 from annotation.services.importing import contents
 from annotation.views.base import CampaignRequest, campaign_page, page
 
@@ -69,7 +68,7 @@ def import_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpRe
     job = get_object_or_404(campaign.imports, pk=pk)
     if request.method == "POST":
         return _act(request, job)
-    is_correctable = not job.is_active and not job.is_published
+    is_correctable = not job.is_active and not job.is_committed
     return page(
         request,
         "annotation/manage/import.html",
@@ -77,6 +76,23 @@ def import_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpRe
         outcome=_outcome(job),
         waiting=health.waiting_reason([job]) if job.state == Job.State.QUEUED else "",
         **_preview(job) if is_correctable else {},
+    )
+
+
+@campaign_page(get=Role.EDITOR, post=Role.EDITOR)
+def undo_import(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpResponse:
+    job = get_object_or_404(campaign.imports, pk=pk)
+    if request.method == "POST" and (not job.is_undone or job.state == Job.State.FAILED):
+        importing.undo(job)
+    if job.is_undone:
+        return redirect("annotation:import", campaign.slug, job.pk)
+    effects = importing.preview_undo(job)
+    return page(
+        request,
+        "annotation/manage/undo_import.html",
+        job=job,
+        effects=effects,
+        sentences=importing.describe_undo(effects),
     )
 
 
@@ -99,7 +115,7 @@ def _act(request: CampaignRequest, job: Import) -> HttpResponse:
             messages.success(request, f"{job.file_name} is discarded. Nothing was imported.")
             return redirect("annotation:data", request.campaign.slug)
         case "cancel":
-            jobs.cancel(job)
+            importing.cancel(job)
         case "retry":
             importing.start(job)
         case _:
@@ -115,7 +131,11 @@ def _act(request: CampaignRequest, job: Import) -> HttpResponse:
 
 
 def _outcome(job: Import) -> list[str]:
-    return importing.describe(job.summary) if job.state == Job.State.SUCCEEDED else []
+    if job.state != Job.State.SUCCEEDED:
+        return []
+    if job.is_undone:
+        return [" ".join(importing.describe_undo(job.summary["undone"]))]
+    return importing.describe(job.summary)
 
 
 def _preview(job: Import) -> dict[str, Any]:

@@ -231,6 +231,40 @@ def import_workers(
     _import(_find(slug), "workers", file, sheet=sheet, columns=columns)
 
 
+@app.command("imports")
+def list_imports(slug: str) -> None:
+    """List a campaign's imports, newest first."""
+    for job in _find(slug).imports.all():
+        state = "undone" if job.is_undone and job.state == "succeeded" else job.state
+        typer.echo(f"{job.pk}\t{job.what}\t{state}\t{job.file_name}")
+
+
+@app.command()
+def undo_import(
+    slug: str,
+    import_id: Annotated[int, typer.Argument(metavar="IMPORT")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what it would do.")] = False,
+) -> None:
+    """Remove what an import added and restore what it replaced. Workers' answers stay."""
+    from annotation.errors import InputError, NotFound
+    from annotation.services import importing
+    from annotation.services.background import performing
+
+    if (job := _find(slug).imports.filter(pk=import_id).first()) is None:
+        raise NotFound(f"There is no import {import_id}. `labelhub campaign imports` lists them.")
+    if dry_run:
+        effects = importing.preview_undo(job)
+    else:
+        importing.undo(job)
+        performing.wait_for(job)
+        if job.error:
+            raise InputError(job.error)
+        effects = job.summary["undone"]
+    output.note(f"Undoing the import of {job} would do this." if dry_run else f"Undid {job}.")
+    for sentence in importing.describe_undo(effects):
+        output.note(sentence)
+
+
 @app.command("open")
 def open_campaign(slug: str) -> None:
     """Let workers in, and print their link."""
@@ -384,11 +418,13 @@ def _given(**options: Any) -> dict[str, Any]:
 def _find(slug: str) -> "Campaign":
     from annotation.errors import NotFound
     from annotation.models import Campaign
+    from annotation.services import importing
     from annotation.services.setup import campaigns
 
     campaign = Campaign.objects.filter(slug=slug).first()
     if campaign is None:
         raise NotFound(f"There is no campaign {slug!r}. `labelhub campaign list` shows them all.")
+    importing.finish_interrupted(campaign.imports.all())
     campaigns.close_if_overdue(campaign)
     return campaign
 
@@ -408,3 +444,5 @@ def _import(campaign: "Campaign", what: str, file: Path, **options: object) -> N
         summary = importing.import_now(campaign, what, file, **_given(**options))
     for sentence in importing.describe(summary):
         output.note(sentence)
+    if summary["warnings"] or summary["changes"]:
+        output.note(f"To undo it: labelhub campaign undo-import {campaign.slug} {summary['id']}")

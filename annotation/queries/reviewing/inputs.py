@@ -89,7 +89,7 @@ class Inputs:
     @cached_property
     def _settling(self) -> set[str]:
         """An import shows its rows first, and brings the stored checksums up to date afterwards."""
-        published = self.campaign.imports.filter(is_published=True)
+        published = self.campaign.imports.filter(Import.COMMITTED)
         return set(published.exclude(state=Import.State.SUCCEEDED).values_list("what", flat=True))
 
     @cached_property

@@ -9,10 +9,10 @@ from django.utils import timezone
 
 from annotation.models import Heartbeat
 from annotation.queries.background.health import WORKER_SILENCE
-from annotation.services import importing
+from annotation.services import importing, leftovers
 from annotation.services.background import jobs
 from annotation.services.collecting import throttle
-from annotation.services.setup import campaigns
+from annotation.services.setup import campaigns, deletion, removal
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +36,10 @@ def sweep(worker_name: str, *, is_first: bool = False) -> None:
     jobs.requeue_abandoned()
     jobs.resend(everything=is_first)
     importing.clear_abandoned()
+    leftovers.clear()
+    # At the start too, since an erasure may have been killed just before it did this itself.
+    if deletion.purge(PERIOD_SECONDS) or is_first:
+        removal.flush_log()
     throttle.forget_old_counts()
 
 

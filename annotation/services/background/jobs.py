@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any, Generic, TypeVar
 
@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from annotation.errors import Conflict, InputError
 from annotation.models import Import, Job, Run
+from annotation.services import room
 from annotation.services.background import broker
 from annotation.services.locking import writing
 
@@ -95,7 +96,7 @@ def queue(job: Job) -> None:
 
 
 def cancel(job: Job) -> None:
-    reversible = {"is_published": False} if isinstance(job, Import) else {}
+    reversible = {"is_published": False, "is_undone": False} if isinstance(job, Import) else {}
     unfinished = _row(job).filter(state__in=Job.ACTIVE, **reversible)
     if not unfinished.update(state=Job.State.CANCELLED, error="", finished_at=timezone.now()):
         raise Conflict("It is too late to cancel this job.")
@@ -131,12 +132,14 @@ def attempt(
         pass
     except InputError as error:
         hold.fail(str(error))
-    except OperationalError:
-        # The database is away or full. The job stays as it is, until it counts as abandoned.
-        logger.exception("The database failed during %s", job)
     except Exception as error:
         logger.exception("%s failed", job)
-        hold.fail(f"Something went wrong ({type(error).__name__}). The server's log has more.")
+        if room.ran_out(error):
+            with suppress(OperationalError):
+                hold.fail(room.NO_ROOM)
+        # While the database is away the job stays as it is, until it counts as abandoned.
+        elif not isinstance(error, OperationalError):
+            hold.fail(f"Something went wrong ({type(error).__name__}). The server's log has more.")
 
 
 def requeue_abandoned() -> None:

@@ -6,6 +6,7 @@ These statements run on every vote, so they are plain SQL.
 
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.models import Campaign, Item, Worker
@@ -30,6 +31,7 @@ _VALUES = (
     *("last_assignment", "last_session", "vote_count", "abstentions"),
 )
 WORKER_FIELDS = frozenset(_TIMES + _VALUES)
+NO_ITEM = {"item": None, "assignment": None, "lease_ends_at": None}
 
 
 def take_next(campaign: Campaign, worker: Worker) -> Item | None:
@@ -114,6 +116,12 @@ def release(worker: Worker) -> None:
     if worker.lease_ends_at is not None:
         _free_slot(worker.item_id)
     worker.item_id = worker.lease_ends_at = None
+
+
+def take_off_screens(items: QuerySet[Item]) -> None:
+    """Withdraw items that are about to go or to change. Whoever has one is given another."""
+    Worker.with_staged.filter(item__in=items).update(**NO_ITEM)
+    items.filter(leases__gt=0).update(leases=0)
 
 
 def release_overdue(campaign: Campaign) -> None:

@@ -14,7 +14,7 @@ from annotation.services.importing.lookup import look_up, places
 
 CONTENT = ["text", "image", "strokes", *SIDES]
 # What workers were shown may be added, but never changed. So may context.
-_SHOWN = [*CONTENT, "warning"]
+SHOWN = [*CONTENT, "warning"]
 
 
 class Partition(NamedTuple):
@@ -84,7 +84,7 @@ def _differences(name: str, stored: pd.Series, given: pd.Series) -> pd.Series:
     same = _COMPARED_AS.get(name, lambda value: value)
     differs = stored.map(same, na_action="ignore") != given.map(same, na_action="ignore")
     is_new = given.notna() & differs
-    if name in _SHOWN and (clash := is_new & stored.notna()).any():
+    if name in SHOWN and (clash := is_new & stored.notna()).any():
         raise _already_shown(clash.idxmax(), "sketch" if name == "strokes" else name)
     return given.where(is_new, None)
 

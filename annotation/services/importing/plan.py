@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -16,7 +17,7 @@ from annotation.conf import private_files
 from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Import, Question
 from annotation.queries import sql
-from annotation.services.importing import changes
+from annotation.services.importing import changes, overwrites
 from annotation.services.importing.lookup import look_up, places, worker_ids
 
 
@@ -45,6 +46,23 @@ class Plan:
     item_columns: list[str] = field(default_factory=list)
     left_out: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # Signs that this is not the file that was meant.
+    warnings: list[str] = field(default_factory=list)
+    # How many stored items or workers change in each way.
+    changes: Counter[str] = field(default_factory=Counter)
+
+    def differences(self) -> Iterator[tuple[str, list[overwrites.Change]]]:
+        """Yield in batches what would be replaced, by part, for the rows that have an id."""
+        gold = self.gold.reindex(columns=["task", "label", "is_held_out"])
+        gold = gold.assign(item_id=gold["task"].map(self.item_ids)).dropna()
+        given = {
+            "item": overwrites.field_values(self.item_changes),
+            "worker": overwrites.field_values(self.worker_changes),
+            "gold": overwrites.gold_values(self.question.pk, gold),
+        }
+        for part, batches in given.items():
+            for values in batches:
+                yield part, overwrites.differences(part, values)
 
     def summary(self) -> dict[str, Any]:
         left_out = self.reading.left_out | self.left_out
@@ -59,6 +77,8 @@ class Plan:
             "new_votes": len(self.new_votes),
             "left_out": {reason: int(count) for reason, count in left_out.items() if count},
             "notes": self.reading.notes + self.notes,
+            "warnings": self.warnings,
+            "changes": dict(self.changes),
         }
 
 
@@ -66,10 +86,14 @@ def make(job: Import) -> Plan:
     """Raise InputError if the file cannot be imported as it is."""
     if not job.upload:
         raise Conflict("This file has been imported, and is not kept.")
+    if not private_files().exists(job.upload):
+        raise Conflict("The server no longer has this file. Upload it again.")
     options = {name: job.options.get(name) or None for name in ("columns", "sheet")}
     question = job.campaign.question_named(job.options.get("question"))
     plan = _PLANNERS[job.what](job, question, Path(private_files().path(job.upload)), options)
     check(job.campaign, job, plan)
+    for part, found in plan.differences():
+        plan.changes += overwrites.count(part, found)
     has_labels = len(plan.new_votes) or len(plan.gold)
     if has_labels and len(job.campaign.asked) > 1:
         plan.notes.insert(0, f"These labels answer “{question.wording}” ({question.name}).")
@@ -163,6 +187,11 @@ def _plan_workers(job: Import, question: Question, path: Path, options: dict[str
     workers["attributes"] = [json.dumps(stored.get(ids[row], {}) | given[row]) for row in ids.index]
     plan.new_workers = workers.assign(outside_id=table["worker"])[ids.isna()]
     plan.worker_changes = workers[ids.notna()].set_axis(ids.dropna().astype("int64"))
+    if ids.isna().all() and job.campaign.workers.exists():
+        plan.warnings.append(
+            "None of the file's workers is in the campaign, so these attributes describe nobody "
+            "who has voted. Check that the file uses the same ids."
+        )
     return plan
 
 
@@ -189,7 +218,26 @@ def _plan_votes(job: Import, question: Question, path: Path, options: dict[str, 
     plan.new_workers = workers.to_frame("outside_id")[places(plan.worker_ids.index, workers) < 0]
     plan.new_votes = changes.new_votes(question, votes, plan.item_ids, plan.worker_ids)
     plan.left_out["votes that are already stored"] = len(votes) - len(plan.new_votes)
+    plan.warnings = _about_unmatched_tasks(campaign, plan)
     return plan
+
+
+def _about_unmatched_tasks(campaign: Campaign, plan: Plan) -> list[str]:
+    """Votes alone can be analysed by bare ids. Beside real items, such ids are likely a slip."""
+    own = campaign.items.filter(has_content=True).order_by("pk").values_list("task").first()
+    bare = plan.new_items[~changes.has_any(plan.new_items, changes.CONTENT)]
+    if own is None or plan.new_items.empty or (bare.empty and len(plan.item_ids)):
+        return []
+    unmatched = plan.new_items if plan.item_ids.empty else bare
+    if plan.item_ids.empty:
+        how_many = "None of the file's tasks is an item of this campaign"
+    else:
+        how_many = f"The campaign has no item for {len(bare):,} of the file's tasks"
+    outcome = " An item with no content is analysed, and never shown to workers." * bool(len(bare))
+    return [
+        f"{how_many}: the file has ids like {unmatched['task'].iloc[0]!r}, and the campaign "
+        f"like {own[0]!r}. Each unknown id becomes a new item.{outcome}"
+    ]
 
 
 def _codes(question: Question, labels: pd.Series) -> pd.Series:

@@ -4,9 +4,8 @@ New rows are staged, invisible, in batches. One flag then publishes them. Before
 failure discards them; after it, another attempt finishes the settling, which is safe to repeat.
 """
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from itertools import chain, repeat
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -19,15 +18,15 @@ from aggregation.files.items import IMAGES
 from annotation import media
 from annotation.conf import private_files
 from annotation.errors import Conflict
-from annotation.models import Campaign, Gold, Import, Item, Job, Vote, Worker
+from annotation.models import Campaign, Gold, Import, Item, Vote, Worker
 from annotation.models.item import SHUFFLE_KEYS
 from annotation.models.worker import new_pseudonym
-from annotation.services import bulk, tallies
+from annotation.services import bulk, leftovers, room, tallies
 from annotation.services.background.jobs import Attempt
-from annotation.services.importing import lookup
+from annotation.services.importing import lookup, overwrites, turns
 from annotation.services.importing import plan as planning
 from annotation.services.importing.plan import Plan
-from annotation.services.locking import let_voters_in, locked
+from annotation.services.locking import let_voters_in
 from annotation.services.reviewing import runs
 from annotation.services.setup import campaigns
 
@@ -36,7 +35,6 @@ _SETTLED_ROWS = 4000
 
 def perform(attempt: Attempt[Import]) -> None:
     job = attempt.job
-    _take_turn(attempt)
     plan = planning.make(job)
     attempt.report(0.1)
     if not job.is_published:
@@ -46,58 +44,13 @@ def perform(attempt: Attempt[Import]) -> None:
             raise Conflict("A worker in this file was voting just now. Import it again.") from None
         _publish(attempt, plan)
     _settle(attempt, plan)
-    with _step(attempt) as campaign:
+    with turns.step(attempt) as campaign:
         attempt.succeed(has_turn=False, upload="")
+        leftovers.discard([media.upload_folder(job.upload)])
         campaigns.close_if_full(campaign)
         states_sides = "leaning" in plan.worker_changes or "slant" in plan.item_changes
         if states_sides and campaign.state == Campaign.State.CLOSED and campaign.votes.exists():
             runs.start_diagnostics(campaign)
-    media.delete_upload(job.upload)
-
-
-def discard(job: Import) -> None:
-    """Delete what an import staged and give up its turn, unless it is published or running."""
-    stopped = Import.objects.filter(pk=job.pk, has_turn=True).exclude(state=Job.State.RUNNING)
-    while True:
-        with locked(job.campaign):
-            current = stopped.first()
-            if current is None:
-                return
-            if current.is_published or not _discard_some(job):
-                stopped.update(has_turn=False)
-                return
-        let_voters_in()
-
-
-def _discard_some(job: Import) -> bool:
-    for model in (Vote, Item, Worker):
-        if bulk.delete_some(model.with_staged.filter(campaign=job.campaign, batch=job.pk)):
-            return True
-    media.delete_folder(_image_folder(job))
-    return False
-
-
-@contextmanager
-def _step(attempt: Attempt[Import]) -> Iterator[Campaign]:
-    with locked(attempt.job.campaign) as campaign:
-        attempt.update()
-        yield campaign
-
-
-def _take_turn(attempt: Attempt[Import]) -> None:
-    job = attempt.job
-    others = job.campaign.imports.filter(has_turn=True).exclude(pk=job.pk)
-    while True:
-        with _step(attempt):
-            other = others.first()
-            if other is None:
-                attempt.update(has_turn=True)
-                # An earlier attempt may have died with rows staged.
-                if job.is_published or not job.has_turn or not _discard_some(job):
-                    return
-        if other is not None:
-            discard(other)
-        time.sleep(0.1)
 
 
 def _stage(attempt: Attempt[Import], plan: Plan) -> None:
@@ -122,6 +75,22 @@ def _stage(attempt: Attempt[Import], plan: Plan) -> None:
             wording=plan.question.current_wording,
         )
         _insert(attempt, Vote, _in_tiles(rows), 0.3, 0.8)
+    _record_overwrites(attempt, plan)
+
+
+def _record_overwrites(attempt: Attempt[Import], plan: Plan) -> None:
+    """Keep what settling will replace. A new worker may outlast an undo, and their values not."""
+    new_workers = plan.new_workers.filter(["leaning", "attributes"])
+    of_new_workers: Iterable[list[overwrites.Change]] = []
+    if len(new_workers.columns):
+        ids = lookup.ids_of(plan.new_workers["outside_id"], plan.worker_ids)
+        given = overwrites.field_values(new_workers.set_axis(ids))
+        of_new_workers = (overwrites.differences("worker", some, stored={}) for some in given)
+    for part, found in chain(plan.differences(), zip(repeat("worker"), of_new_workers)):
+        room.check()
+        with turns.step(attempt):
+            overwrites.record(attempt.job, part, found)
+        let_voters_in()
 
 
 def _with_tallies(items: pd.DataFrame, votes: pd.DataFrame) -> pd.DataFrame:
@@ -159,7 +128,8 @@ def _insert(
 ) -> None:
     job, done = attempt.job, 0
     for batch in bulk.batches(rows.assign(campaign_id=job.campaign_id, batch=job.pk)):
-        with _step(attempt):
+        room.check()
+        with turns.step(attempt):
             bulk.insert(model, batch)
         done += len(batch)
         attempt.report(start + (end - start) * done / len(rows))
@@ -168,7 +138,7 @@ def _insert(
 
 
 def _publish(attempt: Attempt[Import], plan: Plan) -> None:
-    with _step(attempt) as campaign:
+    with turns.step(attempt) as campaign:
         planning.check(campaign, attempt.job, plan)
         attempt.update(is_published=True, summary=plan.summary())
         campaign.item_columns = list(dict.fromkeys(campaign.item_columns + plan.item_columns))
@@ -185,10 +155,10 @@ def _settle(attempt: Attempt[Import], plan: Plan) -> None:
         _store_images(attempt, plan)
     for model, changes in ((Item, plan.item_changes), (Worker, plan.worker_changes)):
         for batch in bulk.batches(changes, _SETTLED_ROWS):
-            with _step(attempt):
+            with turns.step(attempt):
                 bulk.update(model, batch)
     for batch in bulk.batches(plan.gold[0 if is_retry else _SETTLED_ROWS :], _SETTLED_ROWS):
-        with _step(attempt):
+        with turns.step(attempt):
             _store_gold(plan, batch)
     has_votes = job.what == Import.What.VOTES and (is_retry or len(plan.new_votes) > 0)
     if has_votes:
@@ -197,7 +167,7 @@ def _settle(attempt: Attempt[Import], plan: Plan) -> None:
     if has_votes or is_retry or len(plan.new_items):
         _settle_items(attempt, plan, recount=has_votes)
     if is_retry or "slant" in plan.new_items or "slant" in plan.item_changes:
-        with _step(attempt) as campaign:
+        with turns.step(attempt) as campaign:
             tallies.recount_slants(campaign)
 
 
@@ -209,7 +179,7 @@ def _settle_items(attempt: Attempt[Import], plan: Plan, *, recount: bool) -> Non
     own = Item.with_staged.filter(batch=attempt.job.pk, target=0)
     for batch in bulk.batches(items, _SETTLED_ROWS):
         ids = batch["id"]
-        with _step(attempt) as campaign:
+        with turns.step(attempt) as campaign:
             if recount:
                 tallies.recount(campaign, Item, ids[~batch["is_new"]].tolist())
             own.filter(pk__range=(ids.min(), ids.max())).update(target=campaign.votes_per_item)
@@ -236,7 +206,7 @@ def _recount_workers(attempt: Attempt[Import], plan: Plan) -> None:
     # Recounting a worker reads all their votes, so these batches are sized by votes.
     size = max(1, bulk.BATCH_ROWS * 2 * len(plan.worker_ids) // len(plan.reading.table))
     for batch in bulk.batches(plan.worker_ids.to_frame("id"), min(size, _SETTLED_ROWS)):
-        with _step(attempt) as campaign:
+        with turns.step(attempt) as campaign:
             tallies.recount(campaign, Worker, batch["id"].tolist())
 
 
@@ -246,17 +216,16 @@ def _store_images(attempt: Attempt[Import], plan: Plan) -> None:
     columns = [(table, role) for table in tables for role in IMAGES if role in table]
     if not columns:
         return
-    storage, folder = private_files(), _image_folder(attempt.job)
+    storage, folder = private_files(), turns.image_folder(attempt.job)
     wanted = {name for table, role in columns for name in table[role].dropna() if name}
     stored = {name: str(PurePosixPath(folder, name)) for name in wanted}
     for member, content in files.iter_images(storage.path(attempt.job.upload)):
         name = stored.get(planning.image_name(member, content))
-        if name and not storage.exists(name):
+        # One that a killed attempt left may be short.
+        if name and not (storage.exists(name) and storage.size(name) == len(content)):
+            room.check()
+            storage.delete(name)
             storage.save(name, ContentFile(content))
         attempt.report(0.1)
     for table, role in columns:
         table[role] = table[role].map(lambda name: stored.get(name, name), na_action="ignore")
-
-
-def _image_folder(job: Import) -> str:
-    return f"{media.folder_of(job.campaign)}/images/{job.pk}"

@@ -2,66 +2,37 @@
 
 import re
 import time
-from functools import partial
 
-from django.db import connection, transaction
-from django.db.models import Q, QuerySet
+from django.db import connection
+from django.db.models import Q
 
 from annotation import media
-from annotation.conf import private_files
 from annotation.errors import Conflict, NotFound
 from annotation.models import (
-    AnswerCount,
     Campaign,
     Exclusion,
-    Gold,
     Item,
     Job,
-    SketchVersion,
-    Skip,
-    Submission,
-    Vote,
+    Overwrite,
     Worker,
 )
 from annotation.queries.sql import execute
-from annotation.services import bulk, tallies
+from annotation.services import leftovers, tallies
 from annotation.services.collecting import leases
-from annotation.services.locking import let_voters_in, locked
+from annotation.services.locking import locked
 from annotation.services.reviewing import runs
-from annotation.services.setup import campaigns
+from annotation.services.setup import campaigns, deletion
 
 ERASED = "[erased]"
 
-_NO_ITEM = {"item": None, "assignment": None, "lease_ends_at": None}
 _FLUSH_TRIES = 100
 
 
 def delete_campaign(campaign: Campaign) -> None:
-    """Delete in batches, so that a large campaign does not hold up voting in the others."""
-    folder = media.folder_of(campaign)
-    with locked(campaign):
-        campaign.state = Campaign.State.DRAFT
-        campaign.save(update_fields=["state"])
-        campaign.runs.all().delete()
-        campaign.imports.filter(state__in=Job.ACTIVE).update(state=Job.State.CANCELLED)
-        Worker.with_staged.filter(campaign=campaign).exclude(item=None).update(**_NO_ITEM)
-    for rows in (
-        Vote.with_staged.filter(campaign=campaign),
-        Skip.objects.filter(item__campaign=campaign),
-        Gold.objects.filter(question__campaign=campaign),
-        AnswerCount.objects.filter(question__campaign=campaign),
-        SketchVersion.objects.filter(item__campaign=campaign),
-        Exclusion.objects.filter(worker__campaign=campaign),
-        Submission.objects.filter(worker__campaign=campaign),
-        Item.with_staged.filter(campaign=campaign),
-        Worker.with_staged.filter(campaign=campaign),
-    ):
-        while _delete_some(campaign, rows):
-            let_voters_in()
-    with locked(campaign):
-        campaign.delete()
-    media.delete_folder(folder)
-    _flush_log()
+    """It is gone at once. If this is killed later, a Celery worker removes the rest of its rows."""
+    deletion.hide(campaign)
+    deletion.purge()
+    flush_log()
 
 
 def erase_worker(worker: Worker) -> None:
@@ -76,13 +47,14 @@ def erase_worker(worker: Worker) -> None:
         if sketch := campaign.items.filter(author=current).first():
             _delete_item(campaign, sketch)
         campaign.invitations.filter(name=current.outside_id).delete()
+        Overwrite.objects.filter(job__campaign=campaign, part="worker", row_id=current.pk).delete()
         current.delete()
         tallies.recount(campaign, Item, voted_on)
         campaign.runs.all().delete()
         runs.refresh_if_closed(campaign)
         _forget_uploads(campaign)
         _strike_out(campaign, [name for name in (current.outside_id, current.pseudonym) if name])
-    _flush_log()
+    flush_log()
 
 
 def delete_item(item: Item) -> None:
@@ -99,7 +71,7 @@ def delete_item(item: Item) -> None:
             if not campaign.items.filter(
                 Q(image=name) | Q(image_a=name) | Q(image_b=name)
             ).exists():
-                transaction.on_commit(partial(private_files().delete, name))
+                leftovers.discard([name])
         if campaign.item_count:
             campaigns.close_if_full(campaign)
 
@@ -116,7 +88,7 @@ def _delete_item(campaign: Campaign, item: Item) -> None:
     voters = [
         pk for (pk,) in item.votes.values_list("worker").union(item.skips.values_list("worker"))
     ]
-    Worker.objects.filter(item=item).update(**_NO_ITEM)
+    leases.take_off_screens(Item.objects.filter(pk=item.pk))
     item.delete()
     tallies.recount(campaign, Worker, voters)
     tallies.add(campaign, item_count=-1)
@@ -126,10 +98,8 @@ def _delete_item(campaign: Campaign, item: Item) -> None:
 
 def _forget_uploads(campaign: Campaign) -> None:
     """Delete the files that are still kept, since any of them may name a worker."""
-    unimported = campaign.imports.filter(is_published=False)
-    for name in unimported.values_list("upload", flat=True):
-        media.delete_upload(name)
-    unimported.delete()
+    leftovers.discard(media.names_in(f"{media.folder_of(campaign)}/uploads"))
+    campaign.imports.filter(is_published=False, is_undone=False).delete()
     campaign.imports.update(options={})
 
 
@@ -147,12 +117,7 @@ def _strike_out(campaign: Campaign, names: list[str]) -> None:
             exclusion.save(update_fields=["reason"])
 
 
-def _delete_some(campaign: Campaign, rows: QuerySet) -> int:
-    with locked(campaign):
-        return bulk.delete_some(rows)
-
-
-def _flush_log() -> None:
+def flush_log() -> None:
     """Empty SQLite's write-ahead log, where deleted rows linger."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return

@@ -9,7 +9,7 @@ from PIL import Image
 from pytest_django.asserts import assertContains, assertNotContains
 
 from annotation.models import Gold
-from annotation.services import importing
+from annotation.services import importing, leftovers
 from annotation.services.setup import campaigns, sharing
 from tests.support import factories
 
@@ -128,6 +128,7 @@ def test_discarding_removes_the_file(owner_client, upload, settings):
     owner_client.post(url, {"action": "discard"})
 
     assert owner_client.get(url).status_code == 404
+    leftovers.clear()
     assert not list(settings.LABELHUB["FILES_DIR"].rglob("*.csv"))
 
 
@@ -217,3 +218,30 @@ def test_a_pairs_images_reach_only_those_who_may_see_the_campaign(campaign, owne
         assert owner_client.get(url + side).getvalue() == (folder / f"{colour}.png").read_bytes()
         assert stranger.get(url + side).status_code == 404
     assert owner_client.get(url).status_code == owner_client.get(url + "c/").status_code == 404
+
+
+def test_the_preview_warns_of_unknown_ids_and_the_import_can_be_undone(
+    campaign, owner_client, upload
+):
+    url = upload("votes", b"task,worker,label\n0,ann,Factual\n")
+    assertContains(owner_client.get(url), "is an item of this campaign")
+    owner_client.post(url, {"action": "start"})
+    factories.finish_jobs()
+
+    assertContains(owner_client.get(url), f'href="{url}undo/"')
+    assertContains(owner_client.get(f"{url}undo/"), "<li>Votes removed: 1.</li>")
+    for _ in range(2):
+        assertContains(owner_client.post(f"{url}undo/", follow=True), "data-live")
+    factories.finish_jobs()
+
+    assertContains(owner_client.get(f"{url}undo/", follow=True), "The import is undone.")
+    assertContains(owner_client.get(DATA), "Undone")
+    assert (campaign.items.count(), campaign.votes.count()) == (3, 0)
+
+
+def test_the_preview_says_that_a_hold_out_would_end(owner_client, upload):
+    gold = b"task,label\nt0,Factual\nt1,Opinion\n"
+    owner_client.post(upload("gold", gold, hold_out="on"), {"action": "start", "hold_out": "on"})
+    factories.finish_jobs()
+
+    assertContains(owner_client.get(upload("gold", gold)), "no longer held out")

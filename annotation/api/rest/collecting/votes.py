@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.rest.importing.imports import ImportSummary, import_records
+from annotation.api.rest.importing.imports import FinishedImport, import_records
 from annotation.api.rest.openapi import extend_schema
 from annotation.api.rest.pagination import Pages, Paging
 from annotation.api.rest.serializers import ForQuestion, Id, Moment, StrictSerializer
@@ -133,7 +133,7 @@ class Votes(ViewSet):
         votes = self.question.votes if "question" in self.query else Vote.objects
         return self.reply_with_page(votes.filter(**self.given("item")))
 
-    @extend_schema("add_votes", request=NewVotes, responses=ImportSummary)
+    @extend_schema("add_votes", request=NewVotes, responses=FinishedImport)
     def create(self, request: Request, **path: Any) -> Response:
         """Import votes from elsewhere, all or nothing. Unknown items and workers are created."""
         votes = self.body(NewVotes)["votes"]

@@ -19,7 +19,6 @@ from annotation.api.rest.viewsets import ROLES, ViewSet
 from annotation.models import Import, Question
 from annotation.queries.setup.access import Role
 from annotation.services import importing
-from annotation.services.background import jobs
 
 PREVIEW_ROWS = 10
 
@@ -34,6 +33,25 @@ class ImportSummary(StrictSerializer):
     new_votes = serializers.IntegerField()
     left_out = serializers.DictField(child=serializers.IntegerField(), help_text="By reason.")
     notes = serializers.ListField(child=serializers.CharField())
+    warnings = serializers.ListField(
+        child=serializers.CharField(), help_text="Signs of a wrong file, such as unknown ids."
+    )
+    changes = serializers.DictField(
+        child=serializers.IntegerField(), help_text="How many stored rows change in each way."
+    )
+
+
+class FinishedImport(ImportSummary):
+    id = serializers.IntegerField(help_text="The import, by which it can be undone.")
+
+
+class UndoEffects(StrictSerializer):
+    removed_votes = serializers.IntegerField()
+    removed_items = serializers.IntegerField()
+    removed_workers = serializers.IntegerField()
+    kept_items = serializers.IntegerField(help_text="They have votes or labels from elsewhere.")
+    restored_items = serializers.IntegerField()
+    restored_workers = serializers.IntegerField()
 
 
 class ImportPreview(ImportSummary):
@@ -67,13 +85,20 @@ class Upload(StrictSerializer):
 
 
 class ImportSerializer(JobSerializer):
-    """Once it has succeeded, `summary` says what was added, as a preview does."""
+    """Once it has succeeded, `summary` says what was added, as a preview does.
+
+    With `is_undone`, the state and progress are those of undoing it.
+    """
 
     options = ImportOptions()
+    can_be_undone = serializers.BooleanField()
 
     class Meta:
         model = Import
-        fields = read_only_fields = [*JobSerializer.FIELDS, "what", "file_name", "options"]
+        fields = read_only_fields = [
+            *JobSerializer.FIELDS,
+            *("what", "file_name", "options", "can_be_undone", "is_undone"),
+        ]
 
 
 def import_records(question: Question, what: str, rows: list[Any], **options: Any) -> Response:
@@ -84,7 +109,7 @@ def import_records(question: Question, what: str, rows: list[Any], **options: An
         summary = importing.import_now(
             question.campaign, what, path, **options | _option_for(question)
         )
-    return Response(ImportSummary(summary).data, 201)
+    return Response(FinishedImport(summary).data, 201)
 
 
 def _option_for(question: Question) -> dict[str, Any]:
@@ -156,5 +181,18 @@ class Imports(ViewSet):
     @action(["POST"], detail=True)
     def cancel(self, request: Request, **path: Any) -> Response:
         """Stop an import. None of its rows are kept."""
-        jobs.cancel(job := self.get_object())
+        importing.cancel(job := self.get_object())
         return self.reply(job)
+
+    @extend_schema("preview_undo")
+    @action(detail=True, url_path="undo-preview", serializer_class=UndoEffects)
+    def undo_preview(self, request: Request, **path: Any) -> Response:
+        """See what undoing an import would remove, restore and keep."""
+        return self.reply(importing.preview_undo(self.get_object()))
+
+    @extend_schema("undo_import", responses={202: ImportSerializer})
+    @action(["POST"], detail=True)
+    def undo(self, request: Request, **path: Any) -> Response:
+        """Queue the undoing of an import. `summary.undone` then says what was done."""
+        importing.undo(job := self.get_object())
+        return self.reply(job, 202)

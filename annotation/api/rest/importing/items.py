@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation import media
-from annotation.api.rest.importing.imports import ImportSummary, import_records
+from annotation.api.rest.importing.imports import FinishedImport, import_records
 from annotation.api.rest.openapi import download, extend_schema
 from annotation.api.rest.pagination import Paging
 from annotation.api.rest.serializers import (
@@ -151,7 +151,7 @@ class Items(ViewSet):
         """List the items, in the order they were added."""
         return self.reply_with_page(self.get_queryset().filter(**self.given("task")))
 
-    @extend_schema("add_items", request=NewItems, responses=ImportSummary)
+    @extend_schema("add_items", request=NewItems, responses=FinishedImport)
     def create(self, request: Request, **path: Any) -> Response:
         """Add items, all or nothing. Sending the same items again adds nothing."""
         body = self.body(NewItems)

@@ -137,3 +137,22 @@ def test_a_worker_is_erased_with_their_votes(api, closed):
         "cy-outside-id",
         "dee",
     }
+
+
+def test_an_import_is_undone(api, draft):
+    added = api.post(STUDY + "items/", {"items": [{"task": "a", "text": "A"}]}, 201)
+    path = f"{STUDY}imports/{added['id']}/"
+    effects = api.get(path + "undo-preview/")
+    assert (effects["removed_items"], api.get(path)["can_be_undone"]) == (1, True)
+
+    assert api.post(path + "undo/", status=202)["state"] == "queued"
+    api.post(path + "undo/", status=409)
+    factories.finish_jobs()
+
+    job = api.get(path)
+    assert (job["state"], job["is_undone"], job["summary"]["undone"]) == (
+        "succeeded",
+        True,
+        effects,
+    )
+    assert api.every(STUDY + "items/") == []

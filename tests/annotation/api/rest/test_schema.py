@@ -77,4 +77,4 @@ def test_the_api_keeps_to_its_schema(api, furnished, settings, request):
         check(operation)
     # Otherwise only the shape of errors would have been checked.
     reads = {one.definition.raw["operationId"] for one in operations if one.method == "get"}
-    assert reads - reached == {"get_evaluation"}
+    assert reads - reached == {"get_evaluation", "preview_undo"}

@@ -9,20 +9,17 @@ from PIL import Image
 from annotation.errors import InputError
 from annotation.models import Campaign, Gold, Import, Item, Vote, Worker
 from annotation.queries.reviewing import votes as vote_queries
-from annotation.services import bulk, importing
+from annotation.services import bulk, importing, leftovers
 from annotation.services.background import jobs, performing
 from annotation.services.importing import staging
 from annotation.services.setup import campaigns
 from tests.support.factories import Voter, closed, draft, import_rows, import_votes, opened
+from tests.support.kills import Killed
 
 pytestmark = pytest.mark.django_db
 
 VOTES = [("t0", "a", "Factual"), ("t0", "b", "Opinion"), ("new", "a", None)]
 VOTES_FILE = b"task,worker,label\nt0,a,Factual\nt0,b,Opinion\nnew,a,\n"
-
-
-class Killed(BaseException):
-    """Stands for the process dying, which nothing gets to clean up after."""
 
 
 def everything():
@@ -66,9 +63,9 @@ def test_votes_bring_their_items_and_workers_and_are_counted():
 
     summary = import_votes(campaign, VOTES)
 
-    assert importing.describe(summary) == [
+    assert importing.describe(summary)[0] == (
         "One vote per row: added 3 votes, added 1 item, added 2 workers."
-    ]
+    )
     assert tallies(campaign.items.all()) == {"t0": (2, 0), "new": (0, 1)}
     assert tallies(campaign.workers.all()) == {"a": (1, 1), "b": (1, 0)}
     assert (campaign.item_count, {item.target for item in campaign.items.all()}) == (2, {1})
@@ -76,7 +73,8 @@ def test_votes_bring_their_items_and_workers_and_are_counted():
 
 def test_the_upload_is_not_kept(settings):
     import_votes(draft(), VOTES)
-    assert [path for path in settings.LABELHUB["FILES_DIR"].rglob("*") if path.is_file()] == []
+    leftovers.clear()
+    assert list(settings.LABELHUB["FILES_DIR"].glob("*/*/uploads/*")) == []
 
 
 @pytest.mark.parametrize(

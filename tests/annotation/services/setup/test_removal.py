@@ -5,15 +5,16 @@ import pytest
 from django.apps import apps
 from django.core.files.base import ContentFile
 from django.db import connection
+from django.test import Client
 from django.utils import timezone
 
 from annotation.errors import Conflict, NotFound
-from annotation.models import Item, SketchVersion, Vote
+from annotation.models import Campaign, Item, SketchVersion, Vote
 from annotation.queries.reviewing import results
-from annotation.services import importing
+from annotation.services import importing, leftovers
 from annotation.services.reviewing import curation
-from annotation.services.setup import campaigns, removal, sharing
-from tests.support import factories
+from annotation.services.setup import campaigns, deletion, removal, sharing
+from tests.support import factories, kills
 
 pytestmark = pytest.mark.django_db
 
@@ -118,12 +119,13 @@ def test_nothing_of_an_erased_worker_is_left_in_any_file(owner, settings, tmp_pa
     assert other.reason == "Like [erased], [erased]"
 
 
-def test_deleting_a_campaign_leaves_the_others_as_they_were(owner, settings):
+def test_deleting_a_campaign_leaves_the_others_as_they_were_wherever_it_is_killed(owner, settings):
     factories.closed(VOTES)
+    leftovers.clear()
     before = row_counts()
     campaign = factories.closed(VOTES, items=3)
     campaigns.open(campaign)
-    factories.Voter(campaign)
+    voter = factories.Voter(campaign)
     campaign.invitations.create(name="cyd")
     campaign.items.get(task="t2").versions.create(version=1, strokes=[])
     campaign.items.filter(task="t2").update(author=campaign.workers.first())
@@ -131,11 +133,49 @@ def test_deleting_a_campaign_leaves_the_others_as_they_were(owner, settings):
     sharing.add_collaborator(campaign, "owner", "viewer")
     importing.start(importing.upload(campaign, "workers", ContentFile(b"worker\nann\n", "a.csv")))
 
-    removal.delete_campaign(campaign)
+    factories.import_rows(campaign, "gold", [{"task": "t0", "label": "Factual"}])
+    readers = [
+        *(f"/campaigns/{campaign.slug}/{page}" for page in ("", "export/download/?what=votes")),
+        f"/admin/labelhub/campaign/?q={campaign.slug}",
+    ]
+    root = factories.sign_in(Client(), factories.user("root", is_staff=True, is_superuser=True))
 
-    connection.check_constraints()
-    assert row_counts() == before
-    assert not list(settings.LABELHUB["FILES_DIR"].rglob("*.csv"))
+    def delete():
+        removal.delete_campaign(Campaign.objects.get(pk=campaign.pk))
+
+    for stage in kills.at_every_stage(delete):
+        if stage == 0:
+            assert campaign.votes.count() == len(VOTES)
+            continue
+        assert [root.get(address).status_code for address in readers[:2]] == [404, 404]
+        assert root.get(readers[2]).context["cl"].result_count == 0
+        assert root.get("/admin/labelhub/vote/").context["cl"].result_count == len(VOTES)
+        assert voter.answer().status_code == 404
+        deletion.purge()
+        leftovers.clear()
+        connection.check_constraints()
+        assert row_counts() == before
+        assert not list(settings.LABELHUB["FILES_DIR"].rglob("*.csv"))
+
+
+def test_a_deleted_campaigns_short_name_is_free_before_its_rows_are_gone():
+    deletion.hide(factories.draft(slug="pilot"))
+    assert factories.draft(items=1, slug="pilot").item_count == 1
+
+
+def test_an_erasure_is_whole_and_its_files_go_wherever_it_is_killed(settings):
+    campaign = factories.closed(VOTES)
+    importing.upload(campaign, "workers", ContentFile(b"worker\nann\n", "draft.csv"))
+
+    def erase():
+        removal.erase_worker(campaign.workers.get(outside_id="ann"))
+
+    seen = []
+    for _ in kills.at_every_stage(erase):
+        leftovers.clear()
+        files = list(settings.LABELHUB["FILES_DIR"].rglob("draft.csv"))
+        seen.append((campaign.votes.count(), campaign.imports.count(), len(files)))
+    assert seen == [(3, 2, 1), (1, 1, 0)]
 
 
 def test_deleting_the_last_unfinished_item_closes_the_campaign():
