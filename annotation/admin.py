@@ -105,7 +105,7 @@ class CampaignAdmin(MergingAdmin, ReadOnlyAdmin):
     search_fields = ["title", "slug"]
     readonly_fields = [
         *("title", "slug", "state", "item_count"),
-        *("votes_per_item", "deadline", "is_simulated", "created_at", "closed_at"),
+        *("votes_per_item", "vote_budget", "deadline", "is_simulated", "created_at", "closed_at"),
     ]
     fields = ["owner", *readonly_fields]
 
@@ -219,6 +219,12 @@ class InvitationAdmin(CampaignPartAdmin):
 class RunAdmin(CampaignPartAdmin):
     needs = Role.VIEWER
     list_display = ["id", "campaign", "kind", "method", "state", "created_at", "finished_at"]
+
+
+@admin.register(models.Refit)
+class RefitAdmin(CampaignPartAdmin):
+    needs = Role.VIEWER
+    list_display = fields = ("id", "campaign", "state", "error", "started_at", "finished_at")
 
 
 @admin.register(models.Import)

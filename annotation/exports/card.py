@@ -13,6 +13,7 @@ import aggregation
 from annotation.exports.labels import IMAGE_FOLDER
 from annotation.exports.votes import left_out
 from annotation.models import Campaign, Question, Run, Vote, outcomes
+from annotation.queries.collecting.savings import savings
 from annotation.queries.reviewing import results, votes
 from annotation.queries.reviewing.position_bias import position_bias
 
@@ -40,7 +41,7 @@ def write(question: Question, run: Run, files: list[str], *, identify: bool) -> 
         "Bias and agreement": _findings(findings),
         "Question": _question(question),
         "What workers saw": _presentation(question),
-        "Crowd": _crowd(campaign, run),
+        "Crowd": [*_crowd(campaign, run), _budget(campaign)],
         "Method": _method(question, run),
         "Exclusions": _exclusions(campaign, run),
         "Caveats": [_list(_caveats(question, run, findings, identify))],
@@ -180,7 +181,30 @@ def _method(question: Question, run: Run) -> list[str]:
         f"Tied, and so without a label: {run.summary['ties']:,}",
     ]
     introduction = f"{method.title} (`{run.method}`). {method.description}"
-    return [introduction, _text(run.summary["text"]), _list(facts)]
+    return [introduction, _text(run.summary["text"]), _use_of_text(run), _list(facts)]
+
+
+def _use_of_text(run: Run) -> str:
+    if not run.summary.get("texts"):
+        return "The items' text did not inform the labels."
+    table = results.item_results(run)
+    differing = int((table["label"] != table[results.FROM_VOTES]).sum())
+    return (
+        "**The items' text informed `label` and the probabilities.** `label_from_votes` is the "
+        f"label from the votes alone. Items where the two differ: {differing:,}. Test a text "
+        "classifier against `label_from_votes`, since `label` would flatter it."
+    )
+
+
+def _budget(campaign: Campaign) -> str:
+    if (budget := savings(campaign)) is None:
+        return ""
+    stop = budget.stop_confidence
+    return (
+        f"The campaign had a budget of {budget.total:,} votes, and spent {budget.spent:,}. Items "
+        f"whose labels were less sure got more, from {budget.fewest_votes:,} to "
+        f"{budget.most_votes:,} each, so the plain agreement of all the votes is too low."
+    ) + (f" An item got no more once its label had a probability of {stop:g}." if stop else "")
 
 
 def _exclusions(campaign: Campaign, run: Run) -> list[str]:

@@ -60,7 +60,9 @@ def image_paths(stored: pd.Series) -> pd.Series:
 
 def _verdicts(question: Question, items: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
     is_hidden, codes = items["is_hidden"].astype(bool), list(enumerate(question.labels))
-    shown = found.filter(regex="^(label$|probability|rating)").mask(is_hidden, axis="index")
+    shown = found.filter(regex="^(label$|label_from|probability|rating)").mask(
+        is_hidden, axis="index"
+    )
     counts = {f"votes_{label}": found[f"votes_{code}"].astype("int64") for code, label in codes}
     table = pd.DataFrame(
         {
@@ -73,6 +75,8 @@ def _verdicts(question: Question, items: pd.DataFrame, found: pd.DataFrame) -> p
             "status": found["status"].astype("str").mask(is_hidden, "hidden"),
         }
     )
+    if results.FROM_VOTES in found:
+        table[results.FROM_VOTES] = columns.named(question.labels, shown[results.FROM_VOTES])
     if question.is_scale:
         cast = table[list(counts)]
         table["mean_vote"] = cast @ values_of(question.labels) / cast.sum(axis="columns")

@@ -10,6 +10,7 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.forms.utils import pretty_name
 from django.utils import timezone
 
+from annotation.forms.budget import BudgetFields, text_field
 from annotation.forms.entries import Entries
 from annotation.forms.merging import SHOWN, ShownField
 from annotation.forms.questions import context_list, question_list
@@ -81,6 +82,10 @@ class EditForm(ServiceForm):
 
 
 class CreateForm(ServiceForm):
+    OF_TASTE = [
+        name for name, preset in PRESETS.items() if not preset.get("has_right_answer", True)
+    ]
+
     template = forms.ChoiceField(
         choices=[(name, name) for name in (*PRESETS, CUSTOM)], initial="opinion-vs-factual"
     )
@@ -95,6 +100,7 @@ class CreateForm(ServiceForm):
     def __init__(self, data: Any = None, files: Any = None) -> None:
         super().__init__(data, files)
         self.fields |= _model_fields("title", "votes_per_item")
+        self.budget = BudgetFields(self)
         self.is_custom = self.data.get("template") == CUSTOM
         self.lists["questions"] = question_list([], data if self.is_custom else None)
 
@@ -104,7 +110,12 @@ class CreateForm(ServiceForm):
     def settings(self) -> dict[str, Any]:
         values = super().settings()
         names = ["title", "votes_per_item", "questions" if self.is_custom else "template"]
-        return {name: values[name] for name in names}
+        asked = values.get("questions", [])
+        is_taste = values["template"] in self.OF_TASTE or not all(
+            one["has_right_answer"] for one in asked
+        )
+        # The page then hides the budget, though it may have been filled in before.
+        return {name: values[name] for name in names} | ({} if is_taste else self.budget.settings())
 
 
 class SettingsForm(EditForm):
@@ -128,6 +139,8 @@ class SettingsForm(EditForm):
         super().__init__(data, initial=initial)
         self.campaign = campaign
         self.fields = own | self.fields
+        self.budget = BudgetFields(self, campaign) if campaign.can_have_budget else None
+        self.fields["uses_text"], self.initial["uses_text"] = text_field(), campaign.uses_text
         self.lists["questions"] = question_list(campaign.asked, data)
         self.lists["context_fields"] = context_list(campaign, data)
 

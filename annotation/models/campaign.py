@@ -194,6 +194,10 @@ class Campaign(models.Model):
         return bool(self.studio_prompt)
 
     @property
+    def can_have_budget(self) -> bool:
+        return not self.is_studio and all(question.has_right_answer for question in self.asked)
+
+    @property
     def text_informs_labels(self) -> bool:
         return bool(self.vote_budget) if self.uses_text is None else self.uses_text
 

@@ -9,6 +9,7 @@ from django.db.models.functions import Coalesce
 from annotation.models import AnswerCount, Campaign, Import, Item, Vote, Worker
 from annotation.models.checksum import checksum_of_votes
 from annotation.queries.reviewing.inputs import checksum_of_slants
+from annotation.services.collecting import allocation
 
 
 def recount(campaign: Campaign, model: type[Item] | type[Worker], ids: Sequence[int]) -> None:
@@ -31,6 +32,8 @@ def recount(campaign: Campaign, model: type[Item] | type[Worker], ids: Sequence[
         )
     if model is Worker:
         _recount_answers(ids)
+    else:
+        allocation.follow_recount(campaign, ids)
 
 
 def _recount_answers(workers: Sequence[int]) -> None:

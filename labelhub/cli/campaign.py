@@ -72,6 +72,27 @@ def create(
     owner: Annotated[str | None, typer.Option(metavar="USER")] = None,
     items: Annotated[Path | None, typer.Option(exists=True, metavar="FILE")] = None,
     votes_per_item: Count = None,
+    vote_budget: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Votes in all, spent where they help most."),
+    ] = None,
+    least_votes: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="For each item, with a budget.")
+    ] = None,
+    most_votes: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="For each item, with a budget.")
+    ] = None,
+    stop_confidence: Annotated[
+        float | None,
+        typer.Option(metavar="P", help="With a budget, a label this sure gets no more votes."),
+    ] = None,
+    uses_text: Annotated[
+        bool | None,
+        typer.Option(
+            "--use-text/--no-use-text",
+            help="Let the items' text inform the labels. Default: with a budget.",
+        ),
+    ] = None,
     items_per_worker: Count = None,
     sheet: output.Sheet = None,
     task_column: output.TaskColumn = None,
@@ -87,10 +108,18 @@ def create(
     warning_column: output.WarningColumn = None,
 ) -> None:
     """Create a draft from a template, or from a question and its labels."""
+    from annotation.errors import InputError
+    from annotation.queries.collecting import budget
     from annotation.services.setup import campaigns, consequences, presets, removal, sharing
 
     if not template and not (question and labels):
         raise typer.BadParameter("give --template, or both --question and --labels")
+    if vote_budget and votes_per_item:
+        raise typer.BadParameter("give --vote-budget or --votes-per-item, and not both")
+    if not vote_budget and (least_votes or most_votes or stop_confidence is not None):
+        raise typer.BadParameter(
+            "--least-votes, --most-votes and --stop-confidence need --vote-budget"
+        )
     given = _given(
         question=question,
         **_answering(labels, ordered, pair, preferred_label, taste, reason),
@@ -99,6 +128,11 @@ def create(
         title=title,
         owner=sharing.find_user(owner) if owner else None,
         votes_per_item=votes_per_item,
+        vote_budget=vote_budget,
+        least_votes=least_votes,
+        most_votes=most_votes,
+        stop_confidence=stop_confidence,
+        uses_text=uses_text,
         items_per_worker=items_per_worker,
     )
     if name:
@@ -107,6 +141,8 @@ def create(
     if items:
         try:
             _import(campaign, "items", items, sheet=sheet, columns=_columns(call))
+            if problem := budget.lack_of_votes(campaign):
+                raise InputError(problem)
         except BaseException:
             removal.delete_campaign(campaign)
             raise

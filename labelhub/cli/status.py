@@ -1,12 +1,14 @@
 """What `labelhub campaign status` prints. Needs Django set up."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 import typer
 from django.db.models import Sum
 
 from annotation.models import Campaign, Job, Question, Run
+from annotation.queries.collecting.savings import Savings, savings
 from annotation.queries.reviewing import results, votes
 from annotation.services.setup import questions
 
@@ -32,11 +34,15 @@ def print_status(campaign: Campaign, question_name: str | None, *, as_json: bool
     asked = [_question(one) for one in campaign.asked]
     newest = (question.runs if question_name else campaign.runs).select_related("question")
     runs = [_run(run) for run in newest[:MOST_RUNS]]
+    budget = savings(campaign)
     if as_json:
-        typer.echo(json.dumps(facts | {"runs": runs, "questions": asked}, indent=2))
+        more = {"runs": runs, "questions": asked, "budget": budget and asdict(budget)}
+        typer.echo(json.dumps(facts | more, indent=2))
         return
     for name, value in (facts | {"labels": ", ".join(question.labels)}).items():
         typer.echo(f"{name.replace('_', ' '):<20}{value}")
+    if budget:
+        typer.echo(f"{'vote budget':<20}{_spending(budget)}")
     has_several = len(asked) > 1
     for one in asked if has_several else ():
         about = f"{one['wording']} ({', '.join(one['labels'])}), answers: {one['answers']}"
@@ -45,6 +51,12 @@ def print_status(campaign: Campaign, question_name: str | None, *, as_json: bool
         state = "stale" if run["stale"] else run["state"]
         subject = (run["method"] or run["kind"]) + f" of {run['question']}" * has_several
         typer.echo(f"run {run['id']:<16}{subject}: {state} {run['error']}")
+
+
+def _spending(budget: Savings) -> str:
+    rest = f"{budget.saved} saved" if budget.saved else f"{budget.left} left"
+    sure = f", mean confidence {budget.confidence:.3f}" if budget.confidence else ""
+    return f"{budget.spent} of {budget.total} spent, {rest}{sure}. {budget.problem}".strip()
 
 
 def _question(question: Question) -> dict[str, Any]:

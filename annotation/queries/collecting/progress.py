@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from aggregation.diagnostics import krippendorff_alpha
 from annotation.models import Campaign, Question, Submission, Vote, outcomes
+from annotation.queries.collecting.savings import Savings, savings
 from annotation.queries.reviewing import votes
 from annotation.queries.reviewing.position_bias import PositionBias, position_bias
 from annotation.queries.reviewing.votes import NO_LABEL
@@ -53,6 +54,8 @@ class Progress:
     agreement_sample: int | None
     votes_per_minute: float | None
     seconds_left: float | None
+    # With one, the votes needed are those left of it, and an item is complete with its least.
+    budget: Savings | None
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,9 @@ def progress(question: Question) -> Progress:
     )
     *label_votes, abstentions = answer_counts(question)
     answers, needed, collected = sum(label_votes) + abstentions, items["needed"], items["collected"]
+    if budget := savings(campaign):
+        needed, collected = budget.left - budget.saved, budget.spent
+        items["incomplete"] = budget.items - budget.items_with_least
     sample, sampled_items = _sample(question, items["count"], crowd["workers"], answers)
     tallies = votes.tallies_of(question, sample).drop(columns=NO_LABEL)
     pace = _votes_per_minute(question)
@@ -103,6 +109,7 @@ def progress(question: Question) -> Progress:
         agreement_sample=sampled_items,
         votes_per_minute=pace,
         seconds_left=60 * needed / pace if pace and needed and not campaign.is_studio else None,
+        budget=budget,
     )
 
 

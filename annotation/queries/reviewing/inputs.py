@@ -4,12 +4,12 @@ from collections import Counter
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Count, F, Q, QuerySet, Sum, Value
 
 import aggregation
 from annotation.models import Campaign, Exclusion, Import, Item, Question, Run, Worker
 from annotation.models.checksum import checksum_of_rows, checksum_of_votes
-from annotation.queries.reviewing import votes
+from annotation.queries.reviewing import methods, votes
 
 Fingerprint = dict[str, Any]
 
@@ -29,6 +29,15 @@ class Inputs:
         now = self.fingerprint(run, self._votes.total() - left_out)
         return [name for name, value in now.items() if run.fingerprint.get(name) != value]
 
+    def current_fingerprint(self, run: Run) -> Fingerprint:
+        left_out = sum(self._votes[worker] for worker in self.exclusions)
+        return self.fingerprint(run, self._votes.total() - left_out)
+
+    def hints(self, method: str) -> dict[str, Any]:
+        """Read what a method's `fit` is given beside the votes and gold."""
+        reads_text = method == methods.GUIDING_VOTES and self._texts
+        return {"texts": votes.texts(self.campaign)} if reads_text else {}
+
     def fingerprint(self, run: Run, votes_checksum: int) -> Fingerprint:
         """Describe all that the run would read now, given the checksum of its votes."""
         question = self.question
@@ -46,6 +55,8 @@ class Inputs:
         if _depends_on_scale(run):
             # None is what a run that has no such entry gives, too.
             read["scale"] = question.is_scale or None
+        if run.method == methods.GUIDING_VOTES:
+            read["texts in use"] = self._texts or None
         return read
 
     @cached_property
@@ -73,6 +84,15 @@ class Inputs:
             hidden = votes.answers(self.question).filter(item__is_hidden=True)
             sums.subtract(grouped(hidden, checksum_of_votes()))
         return sums
+
+    @cached_property
+    def _texts(self) -> int:
+        """The checksum of the items whose text is read. A text may be added but never changed."""
+        if not self.campaign.text_informs_labels:
+            return 0
+        return votes.with_text(self.campaign).aggregate(total=checksum_of_rows("pk", Value(1)))[
+            "total"
+        ]
 
     @cached_property
     def _gold(self) -> int:

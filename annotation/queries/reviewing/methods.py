@@ -11,6 +11,8 @@ from annotation.models import Question
 BASELINE = MajorityVote.name
 # It picks the next spot checks, even where another method gives the result.
 PICKING_CHECKS = next(name for name, method in METHODS.items() if hasattr(method, "suggest_gold"))
+# It guides a vote budget, and is the one method that can read the items.
+GUIDING_VOTES = next(name for name, method in METHODS.items() if hasattr(method, "suggest_votes"))
 
 
 def offered(question: Question) -> dict[str, type[Method]]:

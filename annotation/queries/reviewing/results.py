@@ -10,6 +10,9 @@ from annotation.models import Campaign, Question, Result, Run
 from annotation.queries.reviewing import methods, votes
 from annotation.queries.reviewing.inputs import Inputs
 
+# The column of a run that read more than the votes, with the label that they give alone.
+FROM_VOTES = "label_from_votes"
+
 
 def result(question: Question) -> Run | None:
     """Return the run that the question's pages and default export use."""
@@ -75,6 +78,12 @@ def item_results(run: Run) -> pd.DataFrame:
     label), and whatever else the method learned, such as `rating`, `rating_low` and `rating_high`.
     """
     return _table(run, "items")
+
+
+def labels_from_votes(run: Run) -> pd.Series:
+    """Return the run's labels as they are without the items' text, as in `item_results`."""
+    table = item_results(run)
+    return table.get(FROM_VOTES, table["label"])
 
 
 def worker_results(run: Run) -> pd.DataFrame:

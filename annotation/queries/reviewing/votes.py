@@ -7,7 +7,7 @@ import pandas as pd
 from django.db.models import Count, F, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
-from annotation.models import Campaign, Exclusion, Gold, Question, Vote
+from annotation.models import Campaign, Exclusion, Gold, Item, Question, Vote
 from annotation.models.checksum import checksum
 from annotation.queries import sql
 
@@ -89,6 +89,15 @@ def gold_labels(question: Question, *, with_held_out: bool = False) -> pd.Series
         known = known.filter(is_held_out=False)
     codes = sql.frame(known, ["item_id", "label"]).set_index("item_id")["label"]
     return codes.map(dict(enumerate(question.labels)))
+
+
+def with_text(campaign: Campaign) -> QuerySet[Item]:
+    """The items whose text may inform labels. That of a pair is only its prompt."""
+    return campaign.items.filter(text_a="", image_a="", is_hidden=False).exclude(text="")
+
+
+def texts(campaign: Campaign) -> pd.Series:
+    return sql.frame(with_text(campaign).order_by("pk"), ["id", "text"]).set_index("id")["text"]
 
 
 def stated_leanings(campaign: Campaign) -> pd.Series:

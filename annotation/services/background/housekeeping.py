@@ -11,7 +11,7 @@ from annotation.models import Heartbeat
 from annotation.queries.background.health import WORKER_SILENCE
 from annotation.services import importing, leftovers
 from annotation.services.background import jobs
-from annotation.services.collecting import throttle
+from annotation.services.collecting import refitting, throttle
 from annotation.services.setup import campaigns, deletion, removal
 
 logger = logging.getLogger(__name__)
@@ -33,6 +33,7 @@ def sweep(worker_name: str, *, is_first: bool = False) -> None:
     if is_first:
         Heartbeat.objects.filter(seen_at__lt=now - WORKER_SILENCE).delete()
     campaigns.close_all_overdue()
+    refitting.request_all_due()
     jobs.requeue_abandoned()
     jobs.resend(everything=is_first)
     importing.clear_abandoned()

@@ -12,7 +12,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotation.errors import Conflict, InputError
-from annotation.models import Import, Job, Run
+from annotation.models import Import, Job, Refit, Run
 from annotation.services import room
 from annotation.services.background import broker
 from annotation.services.locking import writing
@@ -20,7 +20,7 @@ from annotation.services.locking import writing
 logger = logging.getLogger(__name__)
 
 TASK_NAME = "annotation.perform_job"
-MODELS: dict[str, type[Job]] = {"run": Run, "import": Import}
+MODELS: dict[str, type[Job]] = {"run": Run, "import": Import, "refit": Refit}
 
 HEARTBEAT_SECONDS = 1
 ABANDONED_AFTER = timedelta(seconds=15)

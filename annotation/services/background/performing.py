@@ -2,10 +2,11 @@
 
 import time
 
-from annotation.models import Import, Job, Run
+from annotation.models import Import, Job, Refit, Run
 from annotation.queries.background import health
 from annotation.services import importing
 from annotation.services.background import broker, jobs
+from annotation.services.collecting import refitting
 from annotation.services.reviewing import analysis
 
 POLL_SECONDS = 0.1
@@ -16,6 +17,8 @@ def perform(job: Job) -> None:
         jobs.attempt(job, analysis.perform)
     elif isinstance(job, Import):
         importing.perform(job)
+    elif isinstance(job, Refit):
+        refitting.perform(job)
 
 
 def wait_for(job: Job) -> None:

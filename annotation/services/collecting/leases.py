@@ -5,13 +5,16 @@ These statements run on every vote, so they are plain SQL.
 """
 
 from datetime import timedelta
+from functools import partial
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.models import Campaign, Item, Worker
 from annotation.models.item import new_shuffle_key
+from annotation.queries.collecting import budget
 from annotation.queries.sql import columns, defer, execute, instance, moment
+from annotation.services.collecting import allocation
 from annotation.services.locking import need_whole_campaign, row_lock
 
 # Counting further than this would make joining a large campaign slow.
@@ -36,6 +39,13 @@ NO_ITEM = {"item": None, "assignment": None, "lease_ends_at": None}
 
 def take_next(campaign: Campaign, worker: Worker) -> Item | None:
     """Lease one of the least-claimed items that the worker has not seen, and nobody has locked."""
+    item = _take_free(campaign, worker)
+    if item is None and allocation.top_up(campaign, worker):
+        return _take_free(campaign, worker)
+    return item
+
+
+def _take_free(campaign: Campaign, worker: Worker) -> Item | None:
     wanted, lock = _wanted(campaign, worker), row_lock(skip_locked=True)
     # From a random point: a shared order leaves groups of workers who never overlap.
     onward = (
@@ -70,12 +80,14 @@ def save(worker: Worker) -> None:
 
 def take(campaign: Campaign, worker: Worker, item_id: int, *, force: bool = False) -> bool:
     """Lease a slot on the item if it has one free. A studio's sketches always do."""
-    if not execute(
+    lease = partial(
+        execute,
         "UPDATE labelhub_item SET leases = leases + 1"
         " WHERE id = %s AND (claimed < target OR %s) RETURNING id",
         item_id,
         force or campaign.is_studio,
-    ):
+    )
+    if not (lease() or (allocation.make_room(campaign, item_id) and lease())):
         return False
     worker.item_id = item_id
     _extend(campaign, worker)
@@ -149,14 +161,17 @@ def release_all(campaign: Campaign) -> None:
 def count_free(campaign: Campaign, worker: Worker, at_most: int | None = None) -> int:
     """Count the items that the worker could be given. Past a thousand it is an estimate."""
     at_most = campaign.item_count if at_most is None else at_most
+    unseen = campaign.item_count - worker.answered - worker.skip_count
+    if campaign.vote_budget:
+        # A budget opens more slots whenever these run out.
+        return min(unseen, budget.roughly_left(campaign), at_most)
     [(count,)] = execute(
         f"SELECT COUNT(*) FROM (SELECT 1 {_wanted(campaign, worker)}"
         f" ORDER BY claimed, shuffle_key LIMIT {min(at_most, _MOST_COUNTED)}) free",
         campaign=campaign.pk,
         worker=worker.pk,
     )
-    unseen = campaign.item_count - worker.answered - worker.skip_count - 1
-    return count if count < _MOST_COUNTED else min(max(count, unseen), at_most)
+    return count if count < _MOST_COUNTED else min(max(count, unseen - 1), at_most)
 
 
 def might_come_back(campaign: Campaign, worker: Worker) -> bool:
@@ -181,6 +196,8 @@ def is_full(campaign: Campaign) -> bool:
     # Side by side, the last two votes would each see the other's lease, and neither would close.
     need_whole_campaign()
     if execute(f"SELECT 1 {_LEASED_AND_SHORT} LIMIT 1", campaign=campaign.pk):
+        return False
+    if campaign.vote_budget and (budget.holders(campaign).exists() or allocation.top_up(campaign)):
         return False
     if not campaign.items.filter(has_content=True).exists():
         return False

@@ -10,7 +10,7 @@ from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Campaign, Item, SketchVersion, Submission, Worker
 from annotation.queries.collecting import sketches
 from annotation.services import tallies
-from annotation.services.collecting import journey, leases, repeats, submissions
+from annotation.services.collecting import allocation, journey, leases, repeats, submissions
 from annotation.services.collecting.visits import Visit
 from annotation.services.locking import locked, need_whole_campaign
 from annotation.services.reviewing import runs
@@ -64,7 +64,7 @@ def save_sketch(visit: Visit, strokes: Any) -> list[Stroke]:
                 author=worker,
                 strokes=cleaned,
                 version=1,
-                target=campaign.votes_per_item,
+                target=allocation.first_target(campaign),
             )
             tallies.add(campaign, item_count=1)
     elif not (cleaned or item.is_hidden or item.versions.exists() or item.answered):

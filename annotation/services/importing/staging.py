@@ -23,6 +23,7 @@ from annotation.models.item import SHUFFLE_KEYS
 from annotation.models.worker import new_pseudonym
 from annotation.services import bulk, leftovers, room, tallies
 from annotation.services.background.jobs import Attempt
+from annotation.services.collecting import allocation
 from annotation.services.importing import lookup, overwrites, turns
 from annotation.services.importing import plan as planning
 from annotation.services.importing.plan import Plan
@@ -47,6 +48,7 @@ def perform(attempt: Attempt[Import]) -> None:
     with turns.step(attempt) as campaign:
         attempt.succeed(has_turn=False, upload="")
         leftovers.discard([media.upload_folder(job.upload)])
+        allocation.plan(campaign)
         campaigns.close_if_full(campaign)
         states_sides = "leaning" in plan.worker_changes or "slant" in plan.item_changes
         if states_sides and campaign.state == Campaign.State.CLOSED and campaign.votes.exists():
@@ -176,13 +178,13 @@ def _settle_items(attempt: Attempt[Import], plan: Plan, *, recount: bool) -> Non
     items = plan.item_ids.sort_values().to_frame("id")
     new = plan.item_ids.loc[plan.new_items.get("task", [])]
     items["is_new"] = items["id"].isin(new)
-    own = Item.with_staged.filter(batch=attempt.job.pk, target=0)
+    own = Item.with_staged.filter(batch=attempt.job.pk)
     for batch in bulk.batches(items, _SETTLED_ROWS):
         ids = batch["id"]
         with turns.step(attempt) as campaign:
             if recount:
                 tallies.recount(campaign, Item, ids[~batch["is_new"]].tolist())
-            own.filter(pk__range=(ids.min(), ids.max())).update(target=campaign.votes_per_item)
+            allocation.admit(campaign, own.filter(pk__range=(ids.min(), ids.max())))
 
 
 def _store_gold(plan: Plan, gold: pd.DataFrame) -> None:

@@ -15,6 +15,7 @@ from annotation.errors import InputError
 from annotation.models import ExplanationChunk, Question, Result, Run
 from annotation.queries.reviewing import comparison, labels, results, votes
 from annotation.queries.reviewing.inputs import Fingerprint, Inputs
+from annotation.queries.reviewing.votes import NO_LABEL
 from annotation.services.background.jobs import Attempt
 from annotation.services.locking import writing
 from annotation.services.reviewing import explaining
@@ -34,6 +35,8 @@ class Given:
     votes: pd.DataFrame
     gold: pd.Series
     fingerprint: Fingerprint
+    # The further arguments of the method's `fit`.
+    hints: dict[str, Any]
 
 
 @dataclass
@@ -81,7 +84,7 @@ def _read(attempt: Attempt[Run]) -> Given:
     # read, so that a change in between makes the run stale, not wrong.
     fingerprint = inputs.fingerprint(run, votes.checksum_of_table(table))
     gold = votes.gold_labels(question) if run.uses_gold else pd.Series(dtype="str")
-    return Given(attempt, question, _with_votes(table), gold, fingerprint)
+    return Given(attempt, question, _with_votes(table), gold, fingerprint, inputs.hints(run.method))
 
 
 def _label(given: Given) -> Findings:
@@ -111,19 +114,24 @@ def _fit(given: Given, table: pd.DataFrame, span: tuple[float, float] = (0, 1)) 
 
     run, gold = given.attempt.job, given.gold[given.gold.index.isin(table["task"])]
     model = estimator_for(given.question, run.method, run.parameters, progress=report)
-    return model.fit(table, gold=gold if len(gold) else None)
+    return model.fit(table, gold=gold if len(gold) else None, **given.hints)
 
 
 def _describe(given: Given, table: pd.DataFrame, model: Any) -> Findings:
     question, names = given.question, pd.Index(given.question.labels)
-    # A gold label holds on an item that nobody has answered, too.
-    unanswered = given.gold[~given.gold.index.isin(model.labels_.index)]
+    # A text alone labels no item, but a gold label holds on one that nobody has answered.
+    answered = model.labels_.index[model.labels_.index.isin(table["task"])]
+    unanswered = given.gold[~given.gold.index.isin(answered)]
     codes = names.get_indexer(pd.Index(unanswered))
-    items = _vote_counts(table, model.labels_.index.append(unanswered.index))
-    items["label"] = np.r_[names.get_indexer(model.labels_), codes].astype(np.int8)
-    probabilities = np.r_[model.probas_[names], np.eye(len(names))[codes]]
+    items = _vote_counts(table, answered.append(unanswered.index))
+    items["label"] = np.r_[names.get_indexer(model.labels_.loc[answered]), codes].astype(np.int8)
+    probabilities = np.r_[model.probas_.loc[answered, names], np.eye(len(names))[codes]]
     items[results.by_label("probability", len(names))] = probabilities
     items["checked"] = items.index.isin(given.gold.index)
+    if given.hints:
+        alone = names.get_indexer(model.items_.loc[answered, results.FROM_VOTES])
+        items[results.FROM_VOTES] = np.r_[alone, codes].astype(np.int8)
+        items.loc[~(items["checked"] | (labels.described(items)["votes"] > 0)), "label"] = NO_LABEL
     workers = model.vote_weights_[question.labels].set_axis(
         results.by_label("weight", len(names)), axis="columns"
     )
@@ -132,11 +140,12 @@ def _describe(given: Given, table: pd.DataFrame, model: Any) -> Findings:
         "converged": bool(model.converged_),
         "votes": int(table["label"].count()),
         "abstentions": int(table["label"].isna().sum()),
-        "items": len(model.labels_),
+        "items": len(answered),
         "workers": len(workers),
         "label_counts": [int((items["label"] == code).sum()) for code in range(len(names))],
         "ties": int((labels.described(items)["status"] == labels.TIED).sum()),
         "gold": len(given.gold),
+        "texts": len(given.hints.get("texts", ())),
         # As the method had them, with its defaults and the question's preferred label.
         "parameters": {name: getattr(model, name) for name in model.parameters()},
     }
@@ -178,7 +187,7 @@ def _evaluate(given: Given) -> Findings:
     if not contents:
         raise InputError("The evaluation learns from texts or sketches, and the items have none.")
     by_method = {
-        method: results.item_results(run)["label"].map(dict(enumerate(question.labels)))
+        method: results.labels_from_votes(run).map(dict(enumerate(question.labels)))
         for method, run in results.runs_by_method(question).items()
     }
     truth = votes.gold_labels(question, with_held_out=True)

@@ -3,20 +3,17 @@
 from collections.abc import Collection
 from typing import Any
 
-from django.db.models import Count, F, OuterRef, QuerySet, Subquery
-from django.db.models.functions import Greatest
+from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Exclusion, Item, Question, Vote, Worker
 from annotation.queries.reviewing import labels, methods, results, votes
-from annotation.services.collecting import submissions
+from annotation.services.collecting import allocation, submissions
 from annotation.services.locking import locked
 from annotation.services.reviewing import runs
 from annotation.services.setup import campaigns
-
-_IDS_AT_ONCE = 900
 
 
 def exclude(
@@ -47,7 +44,7 @@ def exclude_for_failed_checks(campaign: Campaign, worker: Worker, failures: int)
         worker=worker, undone_at=None, defaults={"reason": reason, "made_by": Exclusion.BY_RULE}
     )
     if not campaign.is_studio:
-        _ask_for_replacements(votes.unreplaced_exclusions(campaign).filter(worker=worker))
+        _ask_for_replacements(campaign, votes.unreplaced_exclusions(campaign).filter(worker=worker))
     runs.refresh_if_closed(campaign)
 
 
@@ -73,8 +70,8 @@ def set_gold(question: Question, item: Item, label: str | None) -> None:
 def replace_excluded_votes(campaign: Campaign) -> int:
     """Reopen to collect one new vote for each excluded one. Return how many are asked for."""
     with locked(campaign):
-        _refuse_studio(campaign)
-        if not (count := _ask_for_replacements(votes.unreplaced_exclusions(campaign))):
+        _refuse_unless_fixed(campaign)
+        if not (count := _ask_for_replacements(campaign, votes.unreplaced_exclusions(campaign))):
             raise Conflict("There are no excluded votes left to replace.")
         campaigns.open(campaign)
     return count
@@ -90,41 +87,36 @@ def collect_more_on_uncertain(question: Question, extra_votes: int) -> int:
     if not ids:
         raise Conflict("No item is tied or uncertain.")
     with runs.locked_question(question):
-        _refuse_studio(campaign)
+        _refuse_unless_fixed(campaign)
         if campaign.state != Campaign.State.CLOSED:
             raise Conflict("Close the campaign first, so that the labels rest on all its votes.")
         if results.stale_because(question, run):
             raise Conflict("The labels are out of date. Try again when they have been refreshed.")
-        # Items that never reached their target would be handed out too. Those with no vote at
-        # all are as uncertain as can be, and keep theirs.
-        short = campaign.items.filter(claimed__lt=F("target"), claimed__gt=0)
-        short.update(target=Greatest(F("vote_count"), 1))
-        for start in range(0, len(ids), _IDS_AT_ONCE):
-            _raise_targets(
-                Item.objects.filter(pk__in=ids[start : start + _IDS_AT_ONCE]), extra_votes
-            )
+        allocation.ask_only_about(campaign, ids, extra_votes)
         campaigns.open(campaign)
     return len(ids)
 
 
-def _ask_for_replacements(exclusions: QuerySet[Exclusion]) -> int:
+def _ask_for_replacements(campaign: Campaign, exclusions: QuerySet[Exclusion]) -> int:
     lost = Vote.objects.filter(worker__in=exclusions.values("worker"), label__isnull=False)
     # One new assignment answers all the questions that an excluded one did.
     if count := lost.values("item", "worker").distinct().count():
         on_item = lost.filter(item=OuterRef("pk")).values("item")
         per_item = on_item.annotate(lost=Count("worker", distinct=True))
-        _raise_targets(
-            Item.objects.filter(pk__in=lost.values("item")), Subquery(per_item.values("lost"))
+        allocation.replace_votes(
+            campaign,
+            Item.objects.filter(pk__in=lost.values("item")),
+            Subquery(per_item.values("lost")),
         )
         exclusions.update(is_replaced=True)
     return count
 
 
-def _raise_targets(items: Any, more: Any) -> None:
-    # Imported votes may have taken an item past its target.
-    items.update(target=Greatest(F("target"), F("vote_count")) + more)
-
-
-def _refuse_studio(campaign: Campaign) -> None:
+def _refuse_unless_fixed(campaign: Campaign) -> None:
     if campaign.is_studio:
         raise Conflict("In a studio, workers choose what to vote on. Open it again for more votes.")
+    if campaign.vote_budget:
+        raise Conflict(
+            "This campaign runs on a vote budget, which sends new votes where they help most. "
+            "Raise the budget under Settings, and open it again."
+        )

@@ -4,13 +4,12 @@ from copy import copy, deepcopy
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import F, Value
-from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Check, Question, Run
-from annotation.services.collecting import leases, regrading
+from annotation.queries.collecting import budget
+from annotation.services.collecting import allocation, leases, regrading
 from annotation.services.locking import locked, writing
 from annotation.services.reviewing import runs
 from annotation.services.setup import questions, validation
@@ -47,20 +46,20 @@ def update(campaign: Campaign, **changes: Any) -> Campaign:
         validation.validate(revised)
         if campaign.is_studio != revised.is_studio and any(map(questions.is_in_use, stored)):
             raise ValidationError({"studio_prompt": questions.IN_USE})
-        shift = revised.votes_per_item - campaign.votes_per_item
+        before = copy(campaign)
+        asks = [(one.vote_budget, one.least_votes) for one in (before, revised)]
+        if asks[0] != asks[1] and (problem := budget.lack_of_votes(revised)):
+            raise ValidationError({"vote_budget": problem})
         revised.save()
         # A new owner needs no other role.
         revised.collaborators.filter(user=revised.owner_id).delete()
         questions.save(revised, revisions)
         campaign.refresh_from_db()
         regrading.follow_edit(before, campaign)
-        if shift:
-            # Shifted, not set, so that items which were asked for extra votes keep them.
-            # Items with no target yet get theirs from the import that is adding them.
-            settled = campaign.items.filter(target__gt=0)
-            settled.update(target=Greatest(F("target") + shift, Value(1)))
+        if allocation.follow_settings(before, campaign):
             close_if_full(campaign)
-        if questions.results_differ(revisions):
+        reads_otherwise = before.text_informs_labels != campaign.text_informs_labels
+        if reads_otherwise or questions.results_differ(revisions):
             runs.refresh_if_closed(campaign)
     return campaign
 
@@ -73,6 +72,9 @@ def open(campaign: Campaign) -> None:
         comparing = [question for question in campaign.asked if question.compares_pair]
         if comparing and (problem := questions.lack_of_pairs(campaign)):
             raise Conflict(f"“{comparing[0].wording}” compares two sides. {problem}")
+        if problem := budget.lack_of_votes(campaign):
+            raise Conflict(problem)
+        allocation.plan(campaign)
         has_stopped = campaign.state in (Campaign.State.PAUSED, Campaign.State.CLOSED)
         if has_stopped and has_all_votes(campaign):
             raise Conflict(

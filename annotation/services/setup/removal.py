@@ -18,7 +18,7 @@ from annotation.models import (
 )
 from annotation.queries.sql import execute
 from annotation.services import leftovers, tallies
-from annotation.services.collecting import leases
+from annotation.services.collecting import leases, refitting
 from annotation.services.locking import locked
 from annotation.services.reviewing import runs
 from annotation.services.setup import campaigns, deletion
@@ -51,6 +51,7 @@ def erase_worker(worker: Worker) -> None:
         current.delete()
         tallies.recount(campaign, Item, voted_on)
         campaign.runs.all().delete()
+        refitting.forget(campaign)
         runs.refresh_if_closed(campaign)
         _forget_uploads(campaign)
         _strike_out(campaign, [name for name in (current.outside_id, current.pseudonym) if name])

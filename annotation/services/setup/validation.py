@@ -96,6 +96,24 @@ def _survey(campaign: Campaign, survey: Any) -> None:
         raise InputError("A survey can have only one stance question.")
 
 
+def _vote_budget(campaign: Campaign, total: int | None) -> None:
+    if total and not campaign.can_have_budget:
+        raise InputError(
+            "A vote budget needs items to hand out, and a right answer to every question. "
+            "On a matter of taste, disagreement is no error that more votes would correct."
+        )
+
+
+def _most_votes(campaign: Campaign, most: int | None) -> None:
+    if most and most < (campaign.least_votes or 1):
+        raise InputError(f"This cannot be below the least, which is {campaign.least_votes:,}.")
+
+
+def _stop_confidence(campaign: Campaign, confidence: float | None) -> None:
+    if confidence is not None and not 0.5 < confidence < 1:
+        raise InputError("Give a probability above 0.5 and below 1, such as 0.95.")
+
+
 def _platform(campaign: Campaign, name: str) -> None:
     if name not in PLATFORMS:
         raise InputError(
@@ -143,6 +161,9 @@ def _entries(
 CHECKS: dict[str, Callable[[Campaign, Any], None]] = {
     "context_fields": _context_fields,
     "content_warning": _not_in_a_studio,
+    "vote_budget": _vote_budget,
+    "most_votes": _most_votes,
+    "stop_confidence": _stop_confidence,
     "practice": _checks,
     "attention_checks": _attention_checks,
     "survey": _survey,

@@ -120,6 +120,26 @@ def drift_plot(stretches: list[Stretch], written: Callable[[float], str]) -> Cha
     return Chart(x_ticks, [(_up(at), written(at)) for at in (0, 0.5, 1)], dots, lines)
 
 
+def confidence_plot(curve: list[list[float]], total: int) -> Chart:
+    """Follow the mean confidence across a budget, on an axis that ends at certainty."""
+    lowest = min(np.floor(10 * min(confidence for _, confidence in curve)) / 10, 0.9)
+    places = [
+        (_across(min(spent / total, 1)), _up((confidence - lowest) / (1 - lowest)))
+        for spent, confidence in curve
+    ]
+    dots = [
+        {"x": x, "y": y, "radius": "3", "tone": "plain", "title": f"{sure:.1%} at {spent:,} votes"}
+        for (x, y), (spent, sure) in zip(places, curve, strict=True)
+    ]
+    lines = [
+        {"x1": x1, "y1": y1, "x2": x2, "y2": y2, "tone": "plain"}
+        for (x1, y1), (x2, y2) in pairwise(places)
+    ]
+    x_ticks = [(_across(spent / total), f"{spent:,}") for spent in (0, total // 2, total)]
+    y_ticks = [(_up(at), f"{lowest + at * (1 - lowest):.0%}") for at in (0, 0.5, 1)]
+    return Chart(x_ticks, y_ticks, dots, lines)
+
+
 def _voters(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
     """Return the names and these columns of the workers who have voted and have them all."""
     return table.loc[table["votes"] > 0, ["worker", *columns]].dropna()

@@ -7,11 +7,12 @@ from django.http import HttpResponse
 import aggregation
 from annotation.models import Campaign, Question, Run
 from annotation.queries.collecting import progress
+from annotation.queries.collecting.savings import Savings
 from annotation.queries.reviewing import comparison, labels, methods, results
 from annotation.queries.reviewing.votes import NO_LABEL
 from annotation.queries.setup.access import Role
 from annotation.views.base import CampaignRequest, campaign_page, page
-from annotation.views.review import common
+from annotation.views.review import charts, common
 from annotation.views.review.freshness import freshness
 
 EXAMPLES = 3
@@ -22,16 +23,29 @@ def overview(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
     question = common.question_of(request)
     run = results.result(question)
     diagnostics = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
+    counts = progress.progress(question)
     return page(
         request,
         "annotation/review/overview.html",
         question=question,
-        progress=progress.progress(question),
+        progress=counts,
+        **_budget(campaign, counts.budget) if counts.budget else {},
         steps=progress.drop_off(campaign),
         freshness=freshness(question, run, [diagnostics] if run else []),
         recommended=aggregation.METHODS[question.recommended_method],
         **_findings(question, run, diagnostics) if run else {},
     )
+
+
+def _budget(campaign: Campaign, budget: Savings) -> dict[str, Any]:
+    is_complete = campaign.state == Campaign.State.CLOSED and budget.saved == budget.left
+    fewer = round(budget.items * (campaign.votes_per_item - budget.mean_votes))
+    has_curve = len(budget.curve) > 1
+    return {
+        "budget": budget,
+        "fewer_votes": max(fewer, 0) if is_complete else 0,
+        "confidence_chart": has_curve and charts.confidence_plot(budget.curve, budget.total),
+    }
 
 
 def _findings(question: Question, run: Run, diagnostics: Run | None) -> dict[str, Any]:

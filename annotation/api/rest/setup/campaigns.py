@@ -115,6 +115,24 @@ class StepCount(StrictSerializer):
     turned_away = serializers.IntegerField()
 
 
+class Budget(StrictSerializer):
+    total = serializers.IntegerField()
+    spent = serializers.IntegerField(help_text="Without abstentions, skips and imported votes.")
+    left = serializers.IntegerField()
+    saved = serializers.IntegerField(help_text="What was left when no item needed more votes.")
+    least = serializers.IntegerField()
+    most = serializers.IntegerField()
+    stop_confidence = serializers.FloatField(allow_null=True)
+    confidence = serializers.FloatField(
+        allow_null=True, help_text="The labels' mean probability at the last refit."
+    )
+    curve = serializers.ListField(
+        child=serializers.ListField(child=serializers.FloatField()),
+        help_text="Pairs of the votes spent and the confidence.",
+    )
+    problem = serializers.CharField(help_text="What keeps it from being spent as it should be.")
+
+
 class Progress(StrictSerializer):
     """Live counts, excluded workers' votes among them. Abstentions are not counted as votes."""
 
@@ -143,6 +161,7 @@ class Progress(StrictSerializer):
     votes_per_minute = serializers.FloatField(allow_null=True)
     seconds_left = serializers.FloatField(allow_null=True)
     drop_off = StepCount(many=True)
+    budget = Budget(allow_null=True)
 
 
 class ExtraVotes(StrictSerializer):

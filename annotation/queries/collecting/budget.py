@@ -1,0 +1,121 @@
+"""What a vote budget has bought, and where each item stands."""
+
+import io
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from django.db.models import Count, F, IntegerField, QuerySet, Sum
+from django.db.models.functions import Greatest
+
+from annotation.models import Campaign, Guidance, Item, Skip, Vote, Worker
+from annotation.queries import scans
+from annotation.queries.reviewing import votes
+
+# Without a limit, a few items that nobody agrees on would take all that the others save.
+USUAL_MOST = 10
+MOST_TO_AVERAGE = 3
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A budget's settings, with the defaults filled in."""
+
+    total: int
+    least: int
+    most: int
+    confidence: float | None
+    # Votes for each item, rounded up.
+    average: int
+
+    @classmethod
+    def of(cls, campaign: Campaign, items: int) -> "Terms":
+        total, least = campaign.vote_budget or 0, campaign.least_votes or 1
+        average = math.ceil(total / max(items, 1))
+        most = campaign.most_votes or max(USUAL_MOST, MOST_TO_AVERAGE * average, least)
+        return cls(total, least, most, campaign.stop_confidence, average)
+
+
+def spent(campaign: Campaign) -> int:
+    """Count the assignments that workers gave a label here. Imported votes have no time."""
+    stored = Vote.with_staged.filter(campaign=campaign)
+    if stored.filter(created_at=None).exists():
+        # A worker's own count may include imported votes.
+        collected = stored.filter(created_at__isnull=False, label__isnull=False)
+        return collected.aggregate(spent=Count("assignment", distinct=True))["spent"]
+    joined = campaign.workers.filter(joined_at__isnull=False)
+    return joined.aggregate(spent=Sum("vote_count", default=0))["spent"]
+
+
+def holders(campaign: Campaign) -> QuerySet[Worker]:
+    return campaign.workers.filter(lease_ends_at__isnull=False)
+
+
+def unclaimed(campaign: Campaign) -> int:
+    """Count the votes that are neither spent nor on some worker's screen."""
+    return max((campaign.vote_budget or 0) - spent(campaign) - holders(campaign).count(), 0)
+
+
+def askable(campaign: Campaign) -> QuerySet[Item]:
+    items = campaign.items.filter(has_content=True)
+    if all(question.compares_pair for question in campaign.asked):
+        return items.exclude(text_a="", image_a="")
+    return items
+
+
+def standing(campaign: Campaign) -> pd.DataFrame:
+    """Return the items that workers can be asked about, by id and in their shuffled order.
+
+    Beside `target` and `even_votes`: `held` is an item's votes and leases, `counted` the same
+    without excluded workers' votes, and `passes` its abstentions and skips.
+    """
+    rows = askable(campaign).annotate(
+        held=F("vote_count") + F("leases"), passes=F("abstentions") + F("skip_count")
+    )
+    columns = ["id", "shuffle_key", "target", "even_votes", "held", "leases", "passes"]
+    table = scans.table(rows, columns)
+    table = table.astype(dict.fromkeys(columns, np.int64) | {"even_votes": float})
+    table = table.sort_values("shuffle_key").set_index("id")
+    excluded = votes.standing_exclusions(campaign).values("worker")
+    lost = _voters_by_item(Vote.objects.filter(worker__in=excluded, label__isnull=False))
+    return table.assign(counted=table["held"] - lost.reindex(table.index, fill_value=0))
+
+
+def guidance(campaign: Campaign) -> pd.DataFrame | None:
+    """Return what the last refit found about each item that had votes."""
+    stored = Guidance.objects.filter(campaign=campaign).values_list("items", flat=True).first()
+    return pd.read_parquet(io.BytesIO(stored)) if stored else None
+
+
+def times_seen(workers: list[Worker], items: pd.Index) -> np.ndarray:
+    """Count, for each of these items, the given workers who have had it or have it now."""
+    answered = _voters_by_item(Vote.with_staged.filter(worker__in=workers))
+    skipped = _voters_by_item(Skip.objects.filter(worker__in=workers))
+    in_hand = pd.Series([worker.item_id for worker in workers], dtype="Int64").value_counts()
+    counts = [each.reindex(items, fill_value=0) for each in (answered, skipped, in_hand)]
+    return np.sum(counts, axis=0, dtype=np.int64)
+
+
+def lack_of_votes(campaign: Campaign) -> str:
+    """Say why the budget cannot give every item its least, or nothing if it can."""
+    if not campaign.vote_budget:
+        return ""
+    least = campaign.least_votes or 1
+    short = Greatest(least - F("vote_count") - F("leases"), 0, output_field=IntegerField())
+    items, lacking = askable(campaign).aggregate(n=Count("*"), short=Sum(short, default=0)).values()
+    needed = spent(campaign) + holders(campaign).count() + lacking
+    if needed <= campaign.vote_budget:
+        return ""
+    if not lacking:
+        return f"{needed:,} votes are spent or being answered, so the budget cannot be lower."
+    each = "one vote" if least == 1 else f"{least:,} votes"
+    return (
+        f"A budget of {campaign.vote_budget:,} is too small to give each of the {items:,} "
+        f"items {each}. Raise it to at least {needed:,}."
+    )
+
+
+def _voters_by_item(rows: QuerySet[Vote] | QuerySet[Skip]) -> pd.Series:
+    counts = rows.values_list("item").annotate(Count("worker", distinct=True))
+    return pd.Series(dict(counts), dtype=np.int64)
