@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from tests.support.crowd import Crowd, finished_runs, stored_votes
-from tests.support.servers import free_port
+from tests.support.servers import free_port, wait_until
 
 SIX_RUNS = ["succeeded"] * 6
 
@@ -21,7 +21,7 @@ def two_servers(request):
     return site, [f"http://127.0.0.1:{port}" for port in ports]
 
 
-def test_targets_are_exact_and_closing_is_clean_however_workers_race(two_servers):
+def test_targets_and_budgets_are_exact_and_closing_is_clean_however_workers_race(two_servers):
     site, urls = two_servers
     for slug, items, target in (("one", 1, 3), ("many", 40, 5)):
         key = site.open_campaign(slug, items, "--votes-per-item", target)
@@ -44,3 +44,15 @@ def test_targets_are_exact_and_closing_is_clean_however_workers_race(two_servers
     assert set(crowd.statuses) <= {200, 409}
     assert finished_runs(site, "burst") == SIX_RUNS
     assert not any(run["stale"] for run in site.status("burst")["runs"])
+
+    # Refits move the targets all the while, and some answers are skipped or taken back.
+    budget = ["--vote-budget", 150, "--most-votes", 6, "--content-warning", "Care"]
+    key = site.open_campaign("budget", 50, *budget)
+    with Crowd(urls, key, workers=10, restless=0.1, seconds_to_think=0.3) as crowd:
+        crowd.wait()
+    votes, status = stored_votes(site, "budget"), site.status("budget")
+    assert votes == sorted(crowd.acknowledged)
+    assert (len(votes), status["state"]) == (150, "closed")
+    assert max(Counter(task for task, *_ in votes).values()) <= 6
+    assert set(crowd.statuses) <= {200, 409}
+    wait_until(lambda: site.status("budget")["budget"]["curve"], "a refit")

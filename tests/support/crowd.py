@@ -18,9 +18,9 @@ class Crowd:
     `restless` is the share of items that are skipped, and that of answers that are taken back.
     """
 
-    def __init__(self, urls, key, workers, restless=0):
+    def __init__(self, urls, key, workers, restless=0, seconds_to_think=0):
         self.bases = [f"{url}/api/v1/work/{key}/" for url in urls]
-        self.workers, self.restless = workers, restless
+        self.workers, self.restless, self.seconds_to_think = workers, restless, seconds_to_think
         self.acknowledged, self.statuses = [], Counter()
         self._leaving = threading.Event()
 
@@ -56,6 +56,7 @@ class Crowd:
             step = reply["next"]
 
     def _respond(self, base, token, name, step, chance):
+        time.sleep(chance.uniform(0, 2 * self.seconds_to_think))
         shown = {"assignment": step["assignment"]}
         if chance.random() < self.restless:
             return self._call(base + "skip/", shown, token)
