@@ -41,11 +41,9 @@ def spent(campaign: Campaign) -> int:
     """Count the assignments that workers gave a label here. Imported votes have no time."""
     stored = Vote.with_staged.filter(campaign=campaign)
     if stored.filter(created_at=None).exists():
-        # A worker's own count may include imported votes.
         collected = stored.filter(created_at__isnull=False, label__isnull=False)
         return collected.aggregate(spent=Count("assignment", distinct=True))["spent"]
-    joined = campaign.workers.filter(joined_at__isnull=False)
-    return joined.aggregate(spent=Sum("vote_count", default=0))["spent"]
+    return campaign.items.aggregate(spent=Sum("vote_count", default=0))["spent"]
 
 
 def holders(campaign: Campaign) -> QuerySet[Worker]:
@@ -54,7 +52,16 @@ def holders(campaign: Campaign) -> QuerySet[Worker]:
 
 def unclaimed(campaign: Campaign) -> int:
     """Count the votes that are neither spent nor on some worker's screen."""
-    return max((campaign.vote_budget or 0) - spent(campaign) - holders(campaign).count(), 0)
+    # From the items, since a request saves its own worker's row last of all.
+    leases = Item.with_staged.filter(campaign=campaign).aggregate(leases=Sum("leases", default=0))
+    return max((campaign.vote_budget or 0) - spent(campaign) - leases["leases"], 0)
+
+
+def roughly_left(campaign: Campaign) -> int:
+    """Estimate the votes that are not spent, without a pass over the items."""
+    joined = campaign.workers.filter(joined_at__isnull=False)
+    given = joined.aggregate(given=Sum("vote_count", default=0))["given"]
+    return max((campaign.vote_budget or 0) - given, 0)
 
 
 def askable(campaign: Campaign) -> QuerySet[Item]:

@@ -270,6 +270,15 @@ def test_a_late_answer_is_taken_though_a_refit_moved_its_slot():
     assert counts(campaign)[task] == 2
 
 
+def test_a_late_answer_that_spends_the_last_vote_brings_no_further_item():
+    campaign = factories.opened(2, vote_budget=3)
+    Voter(campaign).answer_all()
+    slow = Voter(campaign)
+    campaign.workers.exclude(item=None).update(lease_ends_at=timezone.now() - timedelta(hours=1))
+    assert slow.answer().json()["next"]["state"] == "done"
+    assert (state(campaign), budget.spent(campaign)) == ("closed", 3)
+
+
 def test_items_that_come_and_go_share_the_budget():
     campaign = factories.opened(2, vote_budget=6)
     Voter(campaign).answer_all()
