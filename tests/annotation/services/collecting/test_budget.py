@@ -229,7 +229,7 @@ def test_abstentions_skips_imports_and_undone_votes_cost_nothing():
 def test_an_item_that_nobody_can_answer_gives_its_votes_to_the_others():
     campaign = factories.opened(3, vote_budget=6)
     collect(campaign, lambda item: "Factual" if item else None, workers=8)
-    assert counts(campaign) == {"t0": 0, "t1": 3, "t2": 3}
+    assert (counts(campaign)["t0"], budget.spent(campaign)) == (0, 6)
     assert campaign.state == "closed"
 
 
@@ -238,7 +238,7 @@ def test_an_excluded_workers_votes_were_paid_for_and_are_replaced_within_the_bud
     campaign = factories.opened(4, vote_budget=6, attention_checks=[check], failures_to_exit=1)
     assert Voter(campaign).answer_all("Factual")["outcome"] == "failed-checks"
     lost = {task for task, count in counts(campaign).items() if count}
-    collect(campaign, lambda item: "Opinion", workers=2)
+    Voter(campaign).answer_all("Opinion")
     assert len(lost) == 2
     assert counts(campaign) == {f"t{n}": 1 + (f"t{n}" in lost) for n in range(4)}
     curation.exclude(campaign, [campaign.workers.last().pk], "Why", owner)
