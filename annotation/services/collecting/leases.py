@@ -162,7 +162,7 @@ def count_free(campaign: Campaign, worker: Worker, at_most: int | None = None) -
     """Count the items that the worker could be given. Past a thousand it is an estimate."""
     at_most = campaign.item_count if at_most is None else at_most
     unseen = campaign.item_count - worker.answered - worker.skip_count
-    if campaign.vote_budget:
+    if campaign.vote_budget and campaign.state != Campaign.State.CLOSED:
         # A budget opens more slots whenever these run out.
         return min(unseen, budget.roughly_left(campaign), at_most)
     [(count,)] = execute(

@@ -46,7 +46,6 @@ def update(campaign: Campaign, **changes: Any) -> Campaign:
         validation.validate(revised)
         if campaign.is_studio != revised.is_studio and any(map(questions.is_in_use, stored)):
             raise ValidationError({"studio_prompt": questions.IN_USE})
-        before = copy(campaign)
         asks = [(one.vote_budget, one.least_votes) for one in (before, revised)]
         if asks[0] != asks[1] and (problem := budget.lack_of_votes(revised)):
             raise ValidationError({"vote_budget": problem})
