@@ -311,9 +311,9 @@ def test_a_budget_can_be_set_changed_and_dropped_during_a_study():
 
 def test_a_budget_below_the_least_for_every_item_is_refused_with_the_sum():
     campaign = factories.draft(5, vote_budget=4)
-    with pytest.raises(Conflict, match="each of the 5 items one vote. Raise it to at least 5"):
+    with pytest.raises(Conflict, match=r"each of the 5 items one vote\. Raise it to at least 5"):
         campaigns.open(campaign)
-    with pytest.raises(ValidationError, match="5 items 2 votes. Raise it to at least 10"):
+    with pytest.raises(ValidationError, match=r"5 items 2 votes\. Raise it to at least 10"):
         campaigns.update(campaign, vote_budget=9, least_votes=2)
 
 
