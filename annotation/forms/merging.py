@@ -96,8 +96,9 @@ class Merge:
         for field, my_value, their_value in zip(fields, mine, theirs, strict=True):
             self.data.setlist(field.html_name, my_value if is_edit else their_value)
             if is_edit and their_value != shown[field.name]:
-                message = f"Someone else saved this as {_in_words(field, their_value)}."
-                self._conflicts.append((*place, field.name, f"{message} Saving replaces that."))
+                words = _in_words(field, their_value)
+                message = f"Someone else saved this as {words}, which saving again replaces."
+                self._conflicts.append((*place, field.name, message))
         return is_edit
 
     def _merge_list(self, name: str, entries: Entries, shown: list[Values]) -> None:

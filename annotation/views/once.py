@@ -82,5 +82,5 @@ def _digest(request: HttpRequest) -> str:
 def _dropping_draft(request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
     """Tell drafts.js that the text it kept for this form is now stored."""
     if _DRAFT_ID.fullmatch(draft := request.POST.get("draft", "")):
-        response.set_cookie(f"labelhub_saved_{draft}", "1", samesite="Lax")
+        response.set_cookie(f"labelhub_saved_{draft}", "1", sent_forms.KEPT_FOR, samesite="Lax")
     return response

@@ -4,7 +4,7 @@
 
 const STORE = "labelhub-draft:";
 const SAVED = "labelhub_saved_";
-const TEXT = "textarea, input:is(:not([type]), [type='text'], [type='email'], [type='url'])";
+const TEXT = "textarea, input:is(:not([type]), [type='text'], [type='email'], [type='url'], [type='number'])";
 const SKIPPED = `button, select[multiple], [readonly], [data-submit], [name='csrfmiddlewaretoken'],
   [name='shown'], [name='draft'], [type='file'], [type='password'], [type='submit'], [autocomplete='off']`;
 const account = document.querySelector("[data-account]")?.dataset.account ?? "";
@@ -38,7 +38,7 @@ class Draft {
     if (kept && isReply) for (const name in kept.settings) delete this.loaded[name];
     this.keep();
     for (const type of ["input", "change"]) form.addEventListener(type, () => this.keep());
-    form.addEventListener("formdata", ({ formData }) => formData.set("draft", this.id));
+    form.addEventListener("formdata", ({ formData }) => this.isUnsaved && formData.set("draft", this.id));
   }
 
   values() {
