@@ -57,7 +57,7 @@ class Merge:
             return
         self.edited = set()
         try:
-            self._merge(fresh, json.loads(sent[SHOWN]))
+            self._merge(fresh, json.loads(sent.get(SHOWN, "")))
         except (ValueError, TypeError, AttributeError, RecursionError):
             raise InputError("The form arrived damaged. Reload its page, and save again.") from None
 
@@ -103,10 +103,10 @@ class Merge:
 
     def _merge_list(self, name: str, entries: Entries, shown: list[Values]) -> None:
         """Match entries by their keys, since others may have been added, moved or removed."""
-        prefix, key = entries.prefix, entries.form.KEY  # type: ignore[attr-defined]
+        prefix, key = entries.prefix, entries.form.KEY
         total = min(int(self._sent.get(f"{prefix}-TOTAL_FORMS", 0)), entries.absolute_max)
-        for field in [field for field in self.data if field.startswith(f"{prefix}-")]:
-            del self.data[field]
+        for sent_name in [one for one in self.data if one.startswith(f"{prefix}-")]:
+            del self.data[sent_name]
         unmatched = dict(enumerate(shown))
         for position, form in enumerate(entries.initial_forms):
             theirs = _values(form)
@@ -127,8 +127,8 @@ class Merge:
         stored = entries.initial_form_count()
         for position, mine in enumerate(added, stored):
             self.edited.add(name)
-            for field, value in self._sent.lists():
-                if (own := field.removeprefix(f"{prefix}-{mine}-")) != field:
+            for sent_name, value in self._sent.lists():
+                if (own := sent_name.removeprefix(f"{prefix}-{mine}-")) != sent_name:
                     self.data.setlist(f"{prefix}-{position}-{own}", value)
         self.data[f"{prefix}-INITIAL_FORMS"] = str(stored)
         self.data[f"{prefix}-TOTAL_FORMS"] = str(stored + len(added))
@@ -138,9 +138,7 @@ class Merge:
         return not self._is_removed(prefix) and _content(was | mine) != _content(was)
 
     def _is_removed(self, prefix: str) -> bool:
-        return forms.CheckboxInput().value_from_datadict(
-            self._sent, {}, f"{prefix}-{DELETION_FIELD_NAME}"
-        )
+        return bool(self._sent.get(f"{prefix}-{DELETION_FIELD_NAME}"))
 
     def _mine(self, field: forms.BoundField, prefix: str) -> Value:
         name = f"{prefix}-{field.name}" if prefix else field.name
@@ -171,7 +169,7 @@ def _content(entry: Values) -> Values:
 def _value(field: forms.BoundField, value: Any) -> Value:
     """Write a value as a browser sends it, without the differences that nobody typed."""
     # The admin wraps some widgets in another.
-    widget = getattr(field.field.widget, "widget", field.field.widget)
+    widget: Any = getattr(field.field.widget, "widget", field.field.widget)
     if isinstance(widget, forms.CheckboxInput):
         return ["on"] if value else []
     formatted = widget.format_value(value)

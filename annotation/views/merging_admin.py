@@ -14,7 +14,7 @@ from annotation.views.once import acts_once
 @method_decorator(acts_once, "changeform_view")
 class MergingAdmin(admin.ModelAdmin):
     class Media:
-        js = [forms.Script("annotation/js/drafts.js", type="module")]  # type: ignore[attr-defined]
+        js = [forms.Script("annotation/js/drafts.js", type="module")]
 
     def get_form(
         self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any

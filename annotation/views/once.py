@@ -74,8 +74,8 @@ def came_from(request: HttpRequest) -> str:
 
 def _digest(request: HttpRequest) -> str:
     fields = sorted(request.POST.lists())
-    files = [(name, file.name, file.size) for name, file in request.FILES.items()]
-    sent = json.dumps([str(request.user.pk), request.get_full_path(), fields, files])
+    uploads = [(file.name, file.size) for _, files in request.FILES.lists() for file in files]
+    sent = json.dumps([str(request.user.pk), request.get_full_path(), fields, uploads])
     return salted_hmac("labelhub.submission", sent, algorithm="sha256").hexdigest()
 
 

@@ -30,9 +30,9 @@ def claim(digest: str) -> SentForm | None:
 
 def finish(digest: str, location: str, campaign: Campaign | None) -> None:
     # The form may have deleted its campaign.
-    remaining = Campaign.objects.filter(pk=campaign.pk if campaign else None).values("pk")
+    remaining = campaign and Subquery(Campaign.objects.filter(pk=campaign.pk).values("pk"))
     with writing():
-        SentForm.objects.filter(pk=digest).update(location=location, campaign=Subquery(remaining))
+        SentForm.objects.filter(pk=digest).update(location=location, campaign=remaining)
 
 
 def release(digest: str) -> None:
