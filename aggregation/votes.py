@@ -25,8 +25,8 @@ COLUMNS = ("task", "worker", "label")
 class Votes:
     """Votes whose ids are positions in `tasks`, `workers` and `labels`.
 
-    Abstentions are counted in `abstentions` and appear nowhere else. A repeated (task, worker)
-    pair counts as two votes.
+    Abstentions are in `abstentions` and `abstained_on`, and appear nowhere else. A repeated
+    (task, worker) pair counts as two votes.
     """
 
     tasks: pd.Index
@@ -37,6 +37,7 @@ class Votes:
     label: Ints  # (votes,)
     abstentions: Ints  # (workers,)
     gold: Ints  # (tasks,) the known label, or -1
+    abstained_on: Ints  # (abstentions,) the task of each
 
     def __len__(self) -> int:
         return len(self.label)
@@ -192,10 +193,13 @@ def encode(
 
     abstained = label < 0
     abstentions = np.bincount(worker[abstained], minlength=len(workers))
+    abstained_on = task[abstained]
     if abstentions.any():
         task, worker, label = task[~abstained], worker[~abstained], label[~abstained]
     gold_codes = _encode_gold(known, tasks, classes)
-    return Votes(tasks, workers, classes, task, worker, label, abstentions, gold_codes)
+    return Votes(
+        tasks, workers, classes, task, worker, label, abstentions, gold_codes, abstained_on
+    )
 
 
 def check_columns(frame: pd.DataFrame, what: str = "votes") -> None:

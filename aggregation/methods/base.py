@@ -133,7 +133,7 @@ class Method(ABC):
         has_choice = len(encoded) > 0 and encoded.n_labels > 1
         estimate = estimator(voices) if has_choice else self._neutral(voices)
         is_log = self.scores_are_logs and has_choice
-        tied = self._level_ties(voices, estimate.probas) if has_choice else None
+        tied = self._level_ties(voices, estimate) if has_choice else None
         self._fitted = _Fitted(encoded, voices, group, estimate.scores, is_log, tied)
         if self.merge_copies:
             estimate = _for_each_copy(estimate, encoded, voices, group)
@@ -176,7 +176,7 @@ class Method(ABC):
             summary=f"{reason}, so there was nothing to weigh.",
         )
 
-    def _level_ties(self, votes: Votes, probas: Floats) -> NDArray[np.bool_] | None:
+    def _level_ties(self, votes: Votes, estimate: Estimate) -> NDArray[np.bool_] | None:
         """Exact arithmetic leaves its ties level."""
         return None
 
@@ -210,8 +210,8 @@ class IterativeMethod(Method):
     n_iter: int = iterations(100)
     tol: float = tolerance(1e-5)
 
-    def _level_ties(self, votes: Votes, probas: Floats) -> NDArray[np.bool_] | None:
-        return level_ties(votes, probas)
+    def _level_ties(self, votes: Votes, estimate: Estimate) -> NDArray[np.bool_] | None:
+        return level_ties(votes, estimate.probas, estimate.hinted)
 
     def _converge(
         self, rounds: Iterator[Round], span: tuple[float, float] = (0, 1)

@@ -11,9 +11,16 @@ KEY_LIMIT = 2**30
 SMALLEST_LEAD = 1e-3
 
 
-def level_ties(votes: Votes, probas: Floats) -> NDArray[np.bool_]:
-    """Give tied labels equal probabilities, in place. Return which, as (tasks, labels)."""
-    return _level(probas, _dead_heats(votes)) | _level(probas, _too_close(probas))
+def level_ties(
+    votes: Votes, probas: Floats, hinted: NDArray[np.bool_] | bool = False
+) -> NDArray[np.bool_]:
+    """Give tied labels equal probabilities, in place. Return which, as (tasks, labels).
+
+    Where something besides the votes `hinted` at a label, that may break a dead heat.
+    """
+    dead_heats = _dead_heats(votes)
+    dead_heats[hinted] = False
+    return _level(probas, dead_heats) | _level(probas, _too_close(probas))
 
 
 def _level(probas: Floats, tied: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from aggregation.errors import InputError
 from aggregation.factorize import factorize
+from aggregation.methods.auto.text import TextModel
 from aggregation.votes import Ints, Votes, check_columns, positions, unknown_label
 
 Texts = pd.Series | pd.DataFrame | Mapping[Any, Any]
@@ -18,9 +19,13 @@ Texts = pd.Series | pd.DataFrame | Mapping[Any, Any]
 class Hints:
     """Texts and predictions in the order of the encoded votes."""
 
-    texts: pd.Series | None  # by the task's position, for the tasks that have one
+    text: TextModel | None
     models: pd.Index
     predicted: Ints  # (models, tasks) each model's label, or -1
+
+    @property
+    def names(self) -> list[Any]:
+        return [*self.models, *([] if self.text is None else ["text"])]
 
 
 @dataclass(frozen=True)
@@ -50,13 +55,15 @@ class Given:
     def encode(self, votes: Votes) -> Hints | None:
         if self.texts is None and self.predictions is None:
             return None
-        texts = self.texts
-        if texts is not None:
-            texts = texts.set_axis(positions(votes.tasks, texts.index))
-            texts = texts[texts.str.contains(r"\S", na=False) & (texts.index >= 0)].sort_index()
+        text = None
+        if self.texts is not None:
+            texts = self.texts.set_axis(positions(votes.tasks, self.texts.index))
+            text = TextModel(
+                texts[texts.str.contains(r"\S", na=False) & (texts.index >= 0)].sort_index()
+            )
         if self.predictions is None:
-            return Hints(texts, pd.Index([], name="model"), np.zeros((0, votes.n_tasks), int))
-        return Hints(texts, *_encode_predictions(self.predictions, votes))
+            return Hints(text, pd.Index([], name="model"), np.zeros((0, votes.n_tasks), int))
+        return Hints(text, *_encode_predictions(self.predictions, votes))
 
 
 def _text_series(texts: Texts) -> pd.Series:

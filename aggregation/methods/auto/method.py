@@ -14,15 +14,16 @@ from aggregation.methods.auto.graded import rating_columns
 from aggregation.methods.auto.hints import Given, Hints, Texts
 from aggregation.methods.auto.panel import LEARNS_FROM_GOLD, Panel, pool
 from aggregation.methods.auto.pooled import pooled_counts
+from aggregation.methods.auto.prior import learn
 from aggregation.methods.auto.recipes import SCALE, recipe_for
-from aggregation.methods.auto.trust import weigh
 from aggregation.methods.auto.value import vote_values
 from aggregation.methods.base import Estimate, IterativeMethod, choose_labels, either
 from aggregation.methods.dawid_skene import vote_rates
 from aggregation.methods.numerics import log_likelihood_ratios, softmax
+from aggregation.methods.scores import Blend
 from aggregation.methods.ties import level_ties
 from aggregation.scales import order_of, values_of
-from aggregation.votes import Gold, Votes
+from aggregation.votes import Floats, Gold, Votes
 
 State = dict[str, pd.DataFrame]
 
@@ -72,6 +73,7 @@ class Auto(IterativeMethod):
         encoded = self._encode(frame, known, given.tasks)
         self.state_: State = {}
         hints = given.encode(encoded)
+        self.hint_weights_ = pd.Series(0.0, hints.names if hints else [], name="weight")
         self._fit_encoded(encoded, partial(self.estimate, hints=hints))
         if hints and "label_from_votes" not in self.items_:
             self.items_["label_from_votes"] = self.labels_
@@ -86,27 +88,35 @@ class Auto(IterativeMethod):
         scores, blend = pool(opinions)
         checks = correction(scores, [each.scores for each in opinions], votes, recipe)
         alone = votes.with_gold(softmax(scores + checks))
-        parts = weigh(hints, votes, scores + checks) if hints else {}
-        probas = votes.with_gold(softmax(scores + checks + sum(parts.values())))
-        items = dict(panel.fit(SCALE).items) if self.ordered else {}
-        if hints:
-            level_ties(votes, alone)
-            items["label_from_votes"] = choose_labels(votes, alone, votes.has_votes > 0)
         self.state_ = {"items": pd.DataFrame(alone).add_prefix("p").assign(task=votes.tasks)}
 
         by_model = pd.Series([each.weight for each in opinions], [each.model for each in opinions])
         self.model_weights_ = (
             by_model.groupby(level=0).sum().sort_values(ascending=False).rename("weight")
         )
-        counts = pooled_counts(votes, probas, **dict(LEARNS_FROM_GOLD.options))
-        return Estimate(
-            probas=probas,
-            scores=replace(blend, others={"checks": checks} | parts),
-            items=items,
-            hinted=np.any([part.any(axis=1) for part in parts.values()], axis=0),
+        counts = pooled_counts(votes, alone, **dict(LEARNS_FROM_GOLD.options))
+        estimate = Estimate(
+            probas=alone,
+            scores=replace(blend, others={"checks": checks}),
+            items=panel.fit(SCALE).items if self.ordered else {},
             vote_weights=log_likelihood_ratios(vote_rates(counts)),
             converged=all(each.converged for each in opinions if each.weight >= WORTH_NAMING),
             summary=_summarise(self.model_weights_, int(votes.has_votes[votes.checked].sum())),
+        )
+        if hints is None:
+            return estimate
+        prior = learn(hints, votes, scores + checks, recipe)
+        self.hint_weights_ = pd.Series(prior.worth, hints.names, name="weight")
+        level_ties(votes, alone)
+        from_votes = choose_labels(votes, alone, votes.has_votes > 0)
+        together = prior.factor * (scores + checks) + sum(prior.parts.values())
+        return replace(
+            estimate,
+            probas=votes.with_gold(softmax(together)),
+            scores=Blend([(prior.factor, estimate.scores)], prior.parts),
+            items=estimate.items | {"label_from_votes": from_votes},
+            hinted=prior.is_hinted,
+            summary=f"{estimate.summary} {_summarise_hints(hints, prior.worth)}".strip(),
         )
 
     def suggest_gold(self, n: int = 5, among: Iterable[Any] | None = None) -> list[Any]:
@@ -146,7 +156,9 @@ class Auto(IterativeMethod):
     def _publish(self, votes: Votes, estimate: Estimate) -> None:
         super()._publish(votes, estimate)
         self._unchecked = votes.gold < 0
-        values = vote_values(votes, self.probas_.to_numpy())
+        values = vote_values(
+            votes, self.probas_.to_numpy(), recipe_for(votes.n_labels, self.ordered)
+        )
         self.vote_values_ = pd.Series(values, index=votes.tasks, name="vote_value")
 
 
@@ -156,3 +168,17 @@ def _summarise(weights: pd.Series, n_checked: int) -> str:
     items = "1 checked item" if n_checked == 1 else f"{n_checked:,} checked items"
     corrected = f", and were corrected by {items}" if n_checked else ""
     return f"The labels come from {models}{corrected}."
+
+
+def _summarise_hints(hints: Hints, worth: Floats) -> str:
+    sentences = []
+    if len(hints.models):
+        trusted = np.count_nonzero(worth[: len(hints.models)])
+        sentences.append(f"The votes bore out {trusted} of {len(hints.models)} outside models.")
+    if hints.text is not None:
+        sentences.append(
+            f"An item's text counted for about {worth[-1]:.1f} votes."
+            if worth[-1]
+            else "The texts did not predict the votes, so they were not used."
+        )
+    return " ".join(sentences)

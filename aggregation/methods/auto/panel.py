@@ -9,7 +9,16 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from aggregation.methods.auto.recipes import DIFFICULTY, GUESSING, SCALE, Model, Recipe, dawid_skene
+from aggregation.methods.auto.cautious import share_of_caution
+from aggregation.methods.auto.recipes import (
+    CAUTIOUS,
+    DIFFICULTY,
+    GUESSING,
+    SCALE,
+    Model,
+    Recipe,
+    dawid_skene,
+)
 from aggregation.methods.base import Estimate, Progress
 from aggregation.methods.confirmation_bias import DECISIVE_EVIDENCE, ConfirmationBias
 from aggregation.methods.scores import Blend, Scores
@@ -59,16 +68,24 @@ class Panel:
 
     def opinions(self, recipe: Recipe) -> list[Opinion]:
         """Fit the recipe's models. The weights sum to 1."""
-        received = self.votes.task_counts.sum(axis=1, keepdims=True)
-        # How many of a task's votes it takes to match one independent vote.
-        redundancy = 1 + recipe.correlation * np.maximum(received - 1, 0)
+        redundancy = recipe.redundancy(self.votes.task_counts.sum(axis=1, keepdims=True))
+        if not (caution := share_of_caution(self.votes)):
+            return self._weighed(recipe, redundancy)
+        cautious = replace(
+            self._fit(CAUTIOUS, self.votes, 0, 0), factor=1 / redundancy, weight=caution
+        )
+        rest = self._weighed(recipe, redundancy) if caution < 1 else []
+        return [cautious, *(replace(each, weight=each.weight * (1 - caution)) for each in rest)]
+
+    def _weighed(self, recipe: Recipe, redundancy: Floats) -> list[Opinion]:
         ends = np.linspace(0, 0.5, len(recipe.models) + 1)
         fits = [*map(self.fit, recipe.models, ends, ends[1:]), *self._taught_by_gold]
         opinions = [replace(each, factor=1 / redundancy) for each in fits]
         spread = self._usual_spread(opinions)
         weights = np.ones(len(opinions))
         if SCALE in recipe.models:
-            weights[[each.model == GUESSING.title for each in opinions]] = self._off_the_scale()
+            guessing = np.flatnonzero([model.expects_guessing for model in recipe.models])
+            weights[guessing] = self._off_the_scale()
         bias = self._confirmation_bias(recipe, redundancy) if self.votes.n_labels == 2 else []
         weights *= (1 - sum(each.weight for each in bias)) / weights.sum()
         return [*map(self._level, opinions, repeat(spread), weights), *bias]
@@ -76,17 +93,18 @@ class Panel:
     def fit(self, model: Model, start: float = 1, end: float = 1) -> Opinion:
         """Fit one model, once. It stands for `start` to `end` of the whole progress."""
         if model not in self._fits:
-            method = model.method(**dict(model.options), **self._options(start, end))
-            self._fits[model] = self._opinion(model.title, method.estimate(self._blind))
+            self._fits[model] = self._fit(model, self._blind, start, end)
         return self._fits[model]
+
+    def _fit(self, model: Model, votes: Votes, start: float, end: float) -> Opinion:
+        method = model.method(**dict(model.options), **self._options(start, end))
+        return self._opinion(model.title, method.estimate(votes))
 
     @cached_property
     def _taught_by_gold(self) -> list[Opinion]:
         if not len(self.votes.checked):
             return []
-        model = LEARNS_FROM_GOLD
-        method = model.method(**dict(model.options), **self._options(0.5, 0.6))
-        return [self._opinion(model.title, method.estimate(self.votes))]
+        return [self._fit(LEARNS_FROM_GOLD, self.votes, 0.5, 0.6)]
 
     def _usual_spread(self, opinions: list[Opinion]) -> float:
         """The first model's, unless gold has decided what the votes alone leave wide open."""

@@ -3,12 +3,16 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
+from aggregation.methods.auto.cautious import CautiousDawidSkene
 from aggregation.methods.auto.graded import GradedResponse
 from aggregation.methods.auto.guessing import EffortOrGuess
 from aggregation.methods.auto.pooled import PooledDawidSkene
 from aggregation.methods.auto.trait import LatentTrait
 from aggregation.methods.base import IterativeMethod
 from aggregation.methods.ebcc import EBCC
+from aggregation.votes import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,8 @@ class Model:
     title: str
     method: type[IterativeMethod] = field(repr=False)
     options: tuple[tuple[str, Any], ...] = ()
+    # Whether it takes a worker who keeps to one label for a guesser.
+    expects_guessing: bool = field(default=False, repr=False)
 
 
 def dawid_skene(crowd_votes: float) -> Model:
@@ -23,12 +29,14 @@ def dawid_skene(crowd_votes: float) -> Model:
 
 
 def effort_or_guess(formula_votes: float) -> Model:
-    return Model("an effort-or-guess model", EffortOrGuess, (("formula_votes", formula_votes),))
+    options = (("formula_votes", formula_votes),)
+    return Model("an effort-or-guess model", EffortOrGuess, options, expects_guessing=True)
 
 
 DIFFICULTY = Model("an item-difficulty model", LatentTrait)
 SCALE = Model("an ordered-scale model", GradedResponse)
 GUESSING = effort_or_guess(float("inf"))
+CAUTIOUS = Model("a model for single votes", CautiousDawidSkene, (("crowd_votes", 5),))
 SUBTYPES = Model("EBCC", EBCC, (("subtypes", 3),))
 
 
@@ -44,6 +52,15 @@ class Recipe:
     # Prior standard deviations of what checks do: scale the scores, and shift each label.
     check_scale: float = 0.2
     check_shift: float = 0.1
+    # Hints share the crowd's mistakes, and most of all a text model that learned from its votes.
+    # They are divided by these powers of the redundancy, and this share of them adds to it.
+    text_fade: float = 0.5
+    models_fade: float = 0.25
+    hint_overlap: float = 0.25
+
+    def redundancy(self, received: Floats | Ints) -> Floats:
+        """How many of an item's votes it takes to match one independent vote."""
+        return 1 + self.correlation * np.maximum(received - 1, 0)
 
 
 TWO_LABELS = Recipe(

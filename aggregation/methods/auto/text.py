@@ -1,28 +1,55 @@
-"""Predict each item's scores from its text, by a regression that never saw its votes."""
+"""Predict the votes on each item from its text, by a regression that never saw those votes."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from aggregation.methods.auto.folds import splits
 from aggregation.votes import Floats, Votes
 
-FOLDS = 5
+RIDGE = 3.0
+# With fewer voted texts than this, no regression could earn any trust.
+FEWEST_TEXTS = 10
+# More folds leave more texts to learn from, which matters only while they are few.
+FOLDS, FOLDS_OF_MANY, MANY_FEATURES = 10, 3, 1_500_000
 
 
-def predict(texts: pd.Series, votes: Votes, scores: Floats) -> Floats:
-    # Imported here, since scikit-learn takes a second to load.
-    from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
-    from sklearn.linear_model import Ridge
+@dataclass(eq=False)
+class TextModel:
+    """Keeps the features of `texts`, which are by the task's position, for any number of fits."""
 
-    predicted = np.zeros_like(scores)
-    rows = texts.index.to_numpy()
-    voted = votes.has_votes[rows] > 0
-    if voted.sum() < 4 * FOLDS:
-        return predicted
-    counts = HashingVectorizer(n_features=2**16, alternate_sign=False, norm=None).transform(texts)
-    features = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
-    folds = np.random.default_rng(0).permutation(voted.cumsum().max())[voted.cumsum() - 1] % FOLDS
-    for fold in range(FOLDS):
-        seen = voted & (folds != fold)
-        ridge = Ridge(alpha=3).fit(features[seen], scores[rows[seen]])
-        predicted[rows[folds == fold]] = ridge.predict(features[folds == fold]) - ridge.intercept_
-    return predicted
+    texts: pd.Series
+
+    def predict(self, votes: Votes, shares: Floats) -> Floats:
+        """Return (tasks, labels) how far each text is expected to move its item's vote `shares`.
+
+        The regression learns from plain shares. Votes weighed by a fitted model would carry an
+        item's own votes back to it, through what they say about its workers.
+        """
+        moved = np.zeros(shares.shape)
+        rows = self.texts.index.to_numpy()
+        is_voted = votes.has_votes[rows] > 0
+        if is_voted.sum() < FEWEST_TEXTS or not self._features.nnz:
+            return moved
+        # Imported here, since scikit-learn takes longer to load than most fits take.
+        from sklearn.linear_model import Ridge
+
+        ridge = Ridge(RIDGE, fit_intercept=False, copy_X=False, solver="sparse_cg", tol=0.01)
+        n_folds = FOLDS_OF_MANY if self._features.nnz > MANY_FEATURES else FOLDS
+        for seen, unseen in splits(is_voted, n_folds):
+            # Shares sum to 1, so the first label needs no regression of its own.
+            target = shares[rows[seen], 1:]
+            ridge.fit(self._features[seen], (target - target.mean(axis=0)).astype(np.float32))
+            found = ridge.predict(self._features[unseen])
+            moved[rows[unseen], 1:] = found.reshape(len(unseen), -1)
+        moved[:, 0] = -moved.sum(axis=1)
+        return moved
+
+    @cached_property
+    def _features(self) -> sparse.csr_array:
+        from aggregation.methods.auto.words import features
+
+        return features(self.texts)

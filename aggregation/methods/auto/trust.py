@@ -1,22 +1,64 @@
-"""How far the votes bear out the texts and the models."""
+"""How far the votes bear out the hints: a text model's guesses, and outside models' labels.
+
+The hints give each item a prior, by a logistic regression with one weight for each source. The
+weights are those under which the votes are likeliest. That holds however the votes were chosen,
+and sources that say the same thing share one weight between them.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import nnls
 
-from aggregation.methods.auto import text
-from aggregation.methods.auto.hints import Hints
-from aggregation.votes import Floats, Votes
+from aggregation.methods.auto.folds import at_most
+from aggregation.methods.numerics import softmax
+from aggregation.votes import Floats
+
+# A source counts only as far as it agrees with the votes by more than this many standard errors.
+BY_CHANCE = 2.5
+# Imaginary items on which the hints say nothing, for each real one, so that no trust is total.
+DOUBT = 0.03
+# A few weights need no more items than this.
+MOST_ITEMS = 20_000
 
 
-def weigh(hints: Hints, votes: Votes, scores: Floats) -> dict[str, Floats]:
-    """Return what the text and the models add to `scores` (tasks, labels)."""
-    rows = np.vstack([np.eye(votes.n_labels) - 1 / votes.n_labels, np.zeros(votes.n_labels)])
-    sources = [rows[said] for said in hints.predicted]
-    no_text = hints.texts is None
-    sources.append(0 * scores if hints.texts is None else text.predict(hints.texts, votes, scores))
-    voted = votes.has_votes > 0
-    centred = [(each[voted] - each[voted].mean(axis=0)).ravel() for each in sources]
-    trust = nnls(np.stack(centred, axis=1), scores[voted].ravel())[0]
-    share = 2 / (1 + 0.4 * (votes.task_counts.sum(axis=1, keepdims=True) - 1).clip(0))
-    *models, words = (share * weight * each for weight, each in zip(trust, sources, strict=True))
-    return {"models": sum(models, 0 * scores)} | ({} if no_text else {"text": words})
+def weights(sources: Sequence[Floats], probas: Floats) -> Floats:
+    """Return the weight, 0 or more, of each source (items, labels), given the votes' `probas`."""
+    found = np.zeros(len(sources))
+    usual = (probas.sum(axis=0) + 0.5) / (len(probas) + probas.shape[1] / 2)
+    earned = np.array([_beyond_chance(source, probas - usual) for source in sources])
+    if len(kept := np.flatnonzero(earned)):
+        rows = at_most(np.arange(len(probas)), MOST_ITEMS)
+        features = np.stack([sources[each][rows] for each in kept])
+        scale = np.sqrt((features**2).mean(axis=(1, 2))).clip(1e-9)
+        found[kept] = _likeliest(features / scale[:, None, None], probas[rows], usual) / scale
+    return found * earned
+
+
+def _beyond_chance(source: Floats, residuals: Floats) -> float:
+    """The share of a source's agreement with the votes that chance could not have given."""
+    agreement = np.einsum("ik,ik->i", source - source.mean(axis=0), residuals)
+    if (total := agreement.sum()) <= 1e-9:
+        return 0
+    return max(1 - BY_CHANCE**2 * (agreement @ agreement) / total**2, 0)
+
+
+def _likeliest(features: Floats, probas: Floats, usual: Floats) -> Floats:
+    # Imported here, so that a fit without hints need not load it.
+    from scipy.optimize import minimize
+
+    n_sources, n_items, n_labels = features.shape
+    likelihood, flat = (probas / usual).clip(1e-12), features.reshape(n_sources, -1)
+
+    def cost(point: Floats) -> tuple[float, Floats]:
+        shifts = np.log(usual) + point[n_sources:]
+        prior = softmax((point[:n_sources] @ flat).reshape(n_items, -1) + shifts).clip(1e-300)
+        joint = prior * likelihood
+        chance = joint.sum(axis=1, keepdims=True)
+        height = np.log(chance).sum() + DOUBT * (np.log(prior) @ usual).sum()
+        pull = joint / chance - prior + DOUBT * (usual - prior)
+        slope = np.append(flat @ pull.ravel(), pull.sum(axis=0))
+        return (point @ point / 8 - height) / n_items, (point / 4 - slope) / n_items
+
+    bounds = [(0, None)] * n_sources + [(None, None)] * n_labels
+    start = np.zeros(n_sources + n_labels)
+    return minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds).x[:n_sources]
