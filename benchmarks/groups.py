@@ -19,7 +19,8 @@ import pandas as pd
 
 from aggregation import compare_groups
 from aggregation.groups.comparison import ALPHA
-from aggregation.simulation.groups import simulate_groups
+from aggregation.groups.leans import HALF_WEIGHT_VOTES
+from aggregation.simulation.groups import GroupedCrowd, simulate_groups
 from benchmarks.aggregators import create
 
 NO_DIFFERENCE: dict[str, dict[str, Any]] = {
@@ -31,8 +32,12 @@ NO_DIFFERENCE: dict[str, dict[str, Any]] = {
     "uneven vote counts": {"unevenness": 1.5},
     "small group, wide spread": {"sizes": (6, 100), "spreads": (0.2, 0.04), "votes_per_item": 15},
     "small group, narrow spread": {"sizes": (6, 100), "spreads": (0.04, 0.2), "votes_per_item": 15},
+    "five against a uniform hundred": {"sizes": (5, 100), "spreads": (0.25, 0)}
+    | {"items": 200, "votes_per_item": 40},
     "vote budget": {"votes_per_item": 9, "stop_at_lead": 2},
     "sides that cut across groups": {"hidden_sides": 0.15, "votes_per_item": 10},
+    "strong sides across groups": {"hidden_sides": 0.25, "spreads": (0, 0), "sizes": (10, 10)}
+    | {"items": 1500},
     "five groups": {"sizes": (6, 10, 15, 30, 60), "votes_per_item": 12},
     "four labels": {"labels": 4, "votes_per_item": 8},
     "scale": {"labels": 5, "ordered": True, "votes_per_item": 8},
@@ -69,13 +74,24 @@ def _trial(seed: int, **settings: Any) -> dict[str, Any]:
     found = compare_groups(crowd.votes, crowd.groups, crowd.labels, settings.get("ordered", False))
     first, named = found.groups.iloc[0], found.items.index[found.items["p_value"] < ALPHA]
     scale = len(crowd.labels) - 1 if settings.get("ordered") else 1
+    last = crowd.labels[-1]
+    low, high = first[["mean_low", "mean_high"] if scale > 1 else [f"low_{last}", f"high_{last}"]]
     return {
         "differ": found.p_value < ALPHA,
         **{name: p is not None and p < ALPHA for name, p in found.tests.items()},
         "covered": first.difference_low <= crowd.difference * scale <= first.difference_high,
+        "level covered": low <= _true_level(crowd) * scale <= high,
         "false item": not named.isin(crowd.dividing).all(),
         "items found": crowd.dividing.isin(named).mean() if len(crowd.dividing) else None,
     }
+
+
+def _true_level(crowd: GroupedCrowd) -> float:
+    """The first group's mean chance on the shared items, weighted as the estimate is."""
+    votes = crowd.votes.assign(group=crowd.votes["worker"].map(crowd.groups))
+    shared = votes[votes.groupby("task")["group"].transform("nunique") > 1]
+    cast = shared.groupby("worker")["task"].transform("size")
+    return np.average(crowd.chances[shared["task"]], weights=1 / (cast + HALF_WEIGHT_VOTES))
 
 
 def real(options: argparse.Namespace) -> None:

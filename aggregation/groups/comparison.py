@@ -37,6 +37,12 @@ class GroupComparison:
     counts: dict[str, int]
     notes: list[str]
 
+    def by_item(self) -> pd.DataFrame:
+        """Return the soft labels, with each item's rank in `items` and any change beside them."""
+        ranked = self.items.assign(rank=pd.array(np.arange(len(self.items)) + 1, "Int64"))
+        table = self.soft_labels.join(ranked[["rank", "gap", "p_value"]], on="task")
+        return table.join(self.changes, on="task")
+
     @property
     def summary(self) -> str:
         how = {

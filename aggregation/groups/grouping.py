@@ -14,6 +14,9 @@ from aggregation.votes import Floats
 SMALLEST_GROUP = 5
 MOST_GROUPS, MOST_BANDS = 12, 4
 POOLED = "Smaller groups, pooled"
+LEANING = "leaning"
+# Another name for the leaning, once it is cut into sides.
+STANCE = "stance"
 STANCES = ("Left", "Centre", "Right")
 
 # Numbers with no more values than a rating scale has are groups as they stand.
@@ -71,8 +74,11 @@ def form_groups(values: pd.Series, smallest: int = SMALLEST_GROUP) -> pd.Series:
 def _as_categories(values: pd.Series, smallest: int) -> pd.Series:
     if isinstance(values.dtype, pd.CategoricalDtype):
         return values
-    given = values.astype(object).map(lambda one: one.strip() if isinstance(one, str) else one)
-    given = given.mask(given == "")
+    given = pd.Series(
+        [one.strip() or None if isinstance(one, str) else one for one in values],
+        values.index,
+        object,
+    )
     try:
         sizes = given.value_counts()
         order = sorted(set(sizes.index), key=_natural_order)

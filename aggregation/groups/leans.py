@@ -91,7 +91,8 @@ class Design:
         left *= self.left_out_factor
         sums = self._sum_by_worker(left)
         squares = self._influence(sums, self._by_vote(left)) ** 2
-        by_group = self.member.T @ (squares / np.maximum(1 - self.part.sum(axis=1), _TINY)[:, None])
+        # As in a jackknife: a worker draws their group's mean toward themselves, too.
+        by_group = self.member.T @ (squares / (1 - self.part.sum(axis=1, keepdims=True)) ** 2)
         own = by_group.sum(axis=0)
         own_freedom = own**2 / ((by_group**2 / self.freedom).sum(axis=0) + 1e-300)
         spare = max(self.member.sum() - count, 1)

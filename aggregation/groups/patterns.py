@@ -23,32 +23,64 @@ def pattern_p_value(shared: Ballots, scores: Floats, leans: Floats) -> float | N
     sample = _sample(shared, MOST_AMOUNTS // len(scores))
     if not len(sample):
         return None
-    task, worker = (np.unique(ids, return_inverse=True)[1] for ids in (sample.task, sample.worker))
-    voters, size = np.bincount(task), sample.cell_size
-    cell_task = task[sample.cell_start]
-    own = (1 - size / voters[cell_task]) / (size - 1)
-    of_cells, of_tasks = (own + 1 / voters[cell_task]).astype("f4"), (1 / voters).astype("f4")
-    gather = _rows(np.ones(len(size)), np.arange(len(size)), np.bincount(cell_task))
-
-    def statistic(amounts: Floats, signs: Floats) -> Floats:
-        sums = _rows(amounts, worker, size) @ signs
-        totals = gather @ sums
-        scatter = own[sample.cell] @ amounts**2
-        return of_cells @ np.square(sums, out=sums) - of_tasks @ np.square(totals) - scatter
-
-    residuals = scores[:, sample.label] - leans[:, sample.worker]
-    for each in residuals:
-        each -= (np.bincount(task, each) / voters)[task]
-    observed = sum(statistic(each, np.ones(worker.max() + 1)) for each in residuals)
-    # Measured from the mean of the others, since a vote draws its item's mean toward itself.
-    residuals *= (voters / (voters - 1))[task]
-    random, as_large = np.random.default_rng(0), 0
+    contrasts = [
+        _Contrasts(sample, score[sample.label] - lean[sample.worker])
+        for score, lean in zip(scores, leans, strict=True)
+    ]
+    observed = sum(each.observed() for each in contrasts)
+    random, as_large = np.random.default_rng(0), np.zeros(2)
     for _ in range(FLIPS // _FLIPS_AT_ONCE):
-        coins = random.integers(2, size=(worker.max() + 1, _FLIPS_AT_ONCE), dtype=bool)
+        coins = random.integers(2, size=(contrasts[0].workers, _FLIPS_AT_ONCE), dtype=bool)
         signs = coins.astype("f4") * 2 - 1
-        flipped = sum(statistic(each, signs) for each in residuals)
-        as_large += np.count_nonzero(flipped >= observed - 1e-4 * (1 + abs(observed)))
-    return (1 + as_large) / (1 + FLIPS)
+        flipped = np.sum([each.flipped(signs) for each in contrasts], axis=0)
+        as_large += (flipped >= observed - 1e-4 * (1 + abs(observed))).sum(axis=1)
+    return (1 + as_large.max()) / (1 + FLIPS)
+
+
+class _Contrasts:
+    """One score's distances from the items' means, and the statistic that they give."""
+
+    def __init__(self, sample: Ballots, scores: Floats) -> None:
+        task, worker = (np.unique(x, return_inverse=True)[1] for x in (sample.task, sample.worker))
+        voters, size = np.bincount(task), sample.cell_size
+        residuals = scores - (np.bincount(task, scores) / voters)[task]
+        self.workers, self.cell_task = worker.max() + 1, task[sample.cell_start]
+        self.residuals = _rows(residuals, worker, size)
+        self.ones = _rows(np.ones(len(worker)), worker, size)
+        self.by_task = _rows(np.ones(len(size)), np.arange(len(size)), np.bincount(self.cell_task))
+
+        own = (1 - size / voters[self.cell_task]) / (size - 1)
+        self.of_cells = (own + 1 / voters[self.cell_task]).astype("f4")
+        self.of_tasks = (1 / voters).astype("f4")
+        # By item, the weighted sums of the residuals to the powers 0, 1 and 2.
+        self.moments = [
+            np.bincount(task, own[sample.cell] * residuals**power).astype("f4")
+            for power in range(3)
+        ]
+
+    def observed(self) -> float:
+        sums = self.residuals @ np.ones(self.workers, "f4")
+        return float(self._statistic(sums, np.ones_like(self.of_tasks)))
+
+    def flipped(self, signs: Floats) -> tuple[Floats, Floats]:
+        """Return two replicates for each column of signs. The less favourable p-value counts.
+
+        Taking away an item's mean shrinks its votes, which the first undoes. It also sets them
+        against each other, which the second undoes by giving the item a mean from another flip.
+        """
+        sums = self.residuals @ signs
+        regrown = self._statistic(sums, (1 - self.of_tasks) ** -2)
+        shift = np.roll(self.by_task @ sums, 1, axis=1)
+        shift *= (self.of_tasks / np.sqrt(1 - self.of_tasks))[:, None]
+        sums += shift[self.cell_task] * (self.ones @ signs)
+        added = 2 * self.moments[1] @ shift + self.moments[0] @ np.square(shift)
+        return regrown, self._statistic(sums, np.ones_like(self.of_tasks)) - added
+
+    def _statistic(self, sums: Floats, weights: Floats) -> Floats:
+        """Add up the items' contrasts, each times its weight, given the sum of each cell."""
+        cells = (self.of_cells * weights[self.cell_task]) @ np.square(sums)
+        tasks = (self.of_tasks * weights) @ np.square(self.by_task @ sums)
+        return cells - tasks - self.moments[2] @ weights
 
 
 def _sample(shared: Ballots, most: int) -> Ballots:

@@ -1,6 +1,6 @@
 """The labels that would change if groups, and not votes, had a set weight on each item."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -29,6 +29,19 @@ class Changes:
     listed: Ints  # the changed tasks that give nobody away
 
 
+def read_population(shares: Iterable[tuple[str, str]]) -> dict[str, float] | None:
+    """Read each group's name and share as they were typed."""
+    population = {}
+    for name, text in shares:
+        if name.strip() in population:
+            raise InputError(f"The population has two shares for '{name}'.")
+        try:
+            population[name.strip()] = float(text.strip().removesuffix("%"))
+        except ValueError:
+            raise InputError(f"The share of '{name}' must be a number, not {text!r}.") from None
+    return population or None
+
+
 def check_population(population: Population) -> dict[str, float]:
     """Return the sizes by the groups' names as text. They may be shares, percentages or counts."""
     if not isinstance(population, Mapping | pd.Series):
@@ -37,6 +50,8 @@ def check_population(population: Population) -> dict[str, float]:
     for name, size in population.items():
         if isinstance(size, bool) or not isinstance(size, Real) or not 0 <= float(size) < 1e15:
             raise InputError(f"The share of '{name}' must be a number, 0 or more, not {size!r}.")
+        if "\0" in str(name):
+            raise InputError("A group's name must be plain text.")
         sizes[str(name)] = float(size)
     if not sum(sizes.values()):
         raise InputError("The population must give some group a share above 0.")

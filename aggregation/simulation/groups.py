@@ -14,6 +14,7 @@ class GroupedCrowd:
     labels: list[int]
     dividing: pd.Index  # the tasks on which the groups really differ
     difference: float  # the first group's mean chance, less the others'
+    chances: pd.Series  # the first group's chance, by task
 
 
 def simulate_groups(
@@ -80,4 +81,5 @@ def simulate_groups(
         list(range(labels)),
         pd.Index(np.flatnonzero(lean + divide)),
         lean + divide.mean(),
+        pd.Series(chance + (lean + divide) / 2),
     )

@@ -1,14 +1,15 @@
 """One row for each worker: how they voted, and what the runs made of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 from django.db.models import FilteredRelation, Q
 
+from aggregation.groups.anonymity import anonymous
 from annotation.exports import columns
 from annotation.models import Campaign, Question, Run, Submission
 from annotation.queries import sql
-from annotation.queries.reviewing import results
+from annotation.queries.reviewing import attributes, results
 from annotation.queries.reviewing.workers import learned_by, rates, worker_table
 
 _FIELDS = ["id", "pseudonym", "skip_count", "standing__reason"]
@@ -21,7 +22,9 @@ def describing_run(question: Question) -> Run | None:
     return diagnostics or results.runs_by_method(question).get("confirmation-bias")
 
 
-def worker_rows(question: Question, run: Run | None, *, identify: bool) -> Iterator[pd.DataFrame]:
+def worker_rows(
+    question: Question, run: Run | None, *, identify: bool, chosen: Sequence[str] = ()
+) -> Iterator[pd.DataFrame]:
     campaign = question.campaign
     standing = FilteredRelation("exclusions", condition=Q(exclusions__undone_at=None))
     rows = campaign.workers.annotate(standing=standing).order_by("pk")
@@ -35,6 +38,10 @@ def worker_rows(question: Question, run: Run | None, *, identify: bool) -> Itera
     table["stale"] = bool(run and results.stale_because(question, run))
     table["run"] = pd.Series(run.pk if run else None, table.index, "Int64")
     table = columns.marked(campaign, table)
+    if chosen:
+        # Anyone can see who has no votes, so they would not help the others to blend in.
+        voters = table.index[table["votes"] > 0]
+        table = columns.beside(table, _attributes(campaign, chosen, voters), "attribute")
     yield _with_identities(table, workers) if identify else table
 
 
@@ -81,6 +88,12 @@ def _learned(question: Question, run: Run) -> pd.DataFrame:
     weights = {f"weight_{code}": f"weight_{label}" for code, label in enumerate(question.labels)}
     learned = learned_by(run).rename(columns=weights)
     return learned.assign(method=run.method) if run.method else learned
+
+
+def _attributes(campaign: Campaign, names: Sequence[str], workers: pd.Index) -> pd.DataFrame:
+    wanted = {name: attributes.named(campaign, name) for name in names}
+    values = {name: attributes.values(campaign, one) for name, one in wanted.items()}
+    return anonymous(pd.DataFrame(values, workers))
 
 
 def _with_identities(table: pd.DataFrame, workers: pd.DataFrame) -> pd.DataFrame:

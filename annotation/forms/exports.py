@@ -7,8 +7,15 @@ from django import forms
 
 from annotation import exports
 from annotation.models import Question
+from annotation.queries.reviewing import attributes
 
 FORMAT_TITLES = {"csv": "CSV", "xlsx": "Excel", "jsonl": "JSON Lines", "parquet": "Parquet"}
+
+
+class AnyOf(forms.MultipleChoiceField):
+    def valid_value(self, value: str) -> bool:
+        """The export itself refuses a name that it does not know, and lists those it does."""
+        return True
 
 
 class ExportForm(forms.Form):
@@ -29,6 +36,12 @@ class ExportForm(forms.Form):
         required=False,
         help_text="Adds their outside ids and what they said about themselves. Not for sharing.",
     )
+    attributes = AnyOf(
+        label="Attributes to add",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Under pseudonyms. Rare values are pooled or left blank, so nobody stands out.",
+    )
 
     @classmethod
     def asking(
@@ -37,6 +50,9 @@ class ExportForm(forms.Form):
         """The form for one kind of export, without the fields that are set to False."""
         form = cls(initial={"what": what, "question": question.name}, auto_id=f"{what}_%s")
         form.fields["run"].widget.choices = runs
+        if asks.get("attributes"):
+            known = attributes.available(question.campaign).values()
+            form.fields["attributes"].widget.choices = [(one.name, one.title) for one in known]
         kept: dict[str, Any] = {"what": True, "question": True, "run": runs, "format": True} | asks
         form.fields = {name: field for name, field in form.fields.items() if kept.get(name)}
         return form

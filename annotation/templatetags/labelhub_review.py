@@ -185,6 +185,7 @@ def run_title(run: Run) -> str:
         Run.Kind.PREVIEW.value: f"{method_title(run.method)} what-if",
         Run.Kind.DIAGNOSTICS.value: "Worker diagnostics",
         Run.Kind.EVALUATION.value: "Evaluation",
+        Run.Kind.GROUPS.value: "Comparison of groups",
     }
     return titles.get(run.kind) or method_title(run.method)
 
@@ -198,6 +199,9 @@ def run_name(run: Run) -> str:
 def run_description(run: Run) -> str:
     """The run's name, and how it departs from the usual."""
     usual = methods.usual_parameters(run.question, run.method).items() if run.method else ()
+    if run.kind == Run.Kind.GROUPS:
+        weighed = ", weighed as a population" * ("population" in run.parameters)
+        return f"{run_name(run)} (by {run.parameters['attribute']}{weighed})"
     details = [
         f"{name}={value}" for name, value in run.parameters.items() if (name, value) not in usual
     ]

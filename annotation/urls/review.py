@@ -3,6 +3,7 @@ from django.urls import path
 from annotation.views.review import (
     comparing,
     decisions,
+    groups,
     item,
     labels,
     overview,
@@ -32,6 +33,7 @@ urlpatterns = [
     path(WORKERS + "exclusions/", decisions.exclusions, name="exclusions"),
     path(WORKERS + "exclusions/<int:pk>/undo/", decisions.undo_exclusion, name="undo-exclusion"),
     path(WORKERS + "exclusions/replace/", decisions.replace_votes, name="replace-votes"),
+    path(CAMPAIGN + "groups/", groups.groups_page, name="groups"),
     path(RUNS, runs.run_list, name="runs"),
     path(RUNS + "new/", runs.new_run, name="new-run"),
     path(RUNS + "refresh/", runs.refresh, name="refresh"),

@@ -29,8 +29,9 @@ def download(request: CampaignRequest, campaign: Campaign) -> HttpResponseBase:
     if not form.is_valid():
         return _page(request, campaign, "Choose what to export, and one of the formats offered.")
     asked = form.cleaned_data
-    if asked["identify"] and request.role < Role.EDITOR:
-        raise PermissionDenied("Identifying workers needs the editor role in the campaign.")
+    personal = {name: asked[name] for name in ("identify", "attributes")}
+    if exports.is_for_editors(asked["what"], **personal) and request.role < Role.EDITOR:
+        raise PermissionDenied("Workers' ids and attributes need the editor role in the campaign.")
     try:
         run = get_object_or_404(campaign.runs, pk=asked["run"]) if asked["run"] else None
         file = exports.export(
@@ -41,7 +42,7 @@ def download(request: CampaignRequest, campaign: Campaign) -> HttpResponseBase:
             method=asked["method"] or None,
             run=run,
             stale=asked["stale"],
-            identify=asked["identify"],
+            **personal,
         )
     except InputError as error:
         return _page(request, campaign, str(error))
@@ -79,5 +80,5 @@ def _page(request: CampaignRequest, campaign: Campaign, problem: str = "") -> Ht
         labels=offered and asking("labels", offered, stale=stale),
         bundle=current and asking("bundle", current, format=False, identify=identify),
         votes=asking("votes", [], identify=identify),
-        workers=asking("workers", for_workers, identify=identify, stale=stale),
+        workers=asking("workers", for_workers, identify=identify, stale=stale, attributes=identify),
     )

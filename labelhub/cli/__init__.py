@@ -11,7 +11,17 @@ from typing import Annotated
 
 import typer
 
-from labelhub.cli import aggregate, campaign, diagnose, evaluate, export, hosting, simulate, users
+from labelhub.cli import (
+    aggregate,
+    campaign,
+    diagnose,
+    evaluate,
+    export,
+    groups,
+    hosting,
+    simulate,
+    users,
+)
 from labelhub.cli.refusals import explain
 
 app = typer.Typer(
@@ -23,12 +33,14 @@ app = typer.Typer(
 for command in (hosting.demo, hosting.serve, hosting.worker, hosting.backup, hosting.restore):
     app.command(rich_help_panel="Hosting")(command)
 campaign.app.command()(export.export)
+campaign.app.command("groups")(groups.campaign_groups)
 app.add_typer(campaign.app, name="campaign", rich_help_panel="Hosting")
 app.add_typer(users.app, name="user", rich_help_panel="Hosting")
 for analysis in (
     aggregate.aggregate,
     aggregate.convert,
     diagnose.diagnose,
+    groups.groups,
     evaluate.evaluate,
     simulate.simulate,
 ):

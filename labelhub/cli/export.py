@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def export(
     slug: str,
-    what: Literal["labels", "votes", "workers", "bundle"] = "labels",
+    what: Literal["labels", "votes", "workers", "groups", "bundle"] = "labels",
     question: Annotated[
         str | None, typer.Option(metavar="NAME", help="Default: the first question.")
     ] = None,
@@ -27,6 +27,14 @@ def export(
     identify: Annotated[
         bool, typer.Option("--identify", help="Add workers' outside ids and survey answers.")
     ] = False,
+    attribute: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="One to add to the workers under their pseudonyms, which can be repeated, "
+            "or the one to compare the groups by.",
+        ),
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option(
@@ -39,7 +47,7 @@ def export(
         ),
     ] = None,
 ) -> None:
-    """Write the labels, votes or workers as a table, or all of them as a dataset bundle."""
+    """Write the labels, votes, workers or groups' soft labels as a table, or a dataset bundle."""
     from aggregation.files import format_of
     from aggregation.files.writers import write_blocks
     from annotation import exports
@@ -52,16 +60,43 @@ def export(
     chosen = None
     if run is not None:
         chosen = _find_run(campaign, run)
+    elif what == "groups":
+        chosen = _current_comparison(campaign.question_named(question), attribute or [])
     elif what != "votes":
         chosen = _bring_up_to_date(campaign.question_named(question), what, method)
     file = exports.export(
-        campaign, what, format, question=question, method=method, run=chosen, identify=identify
+        campaign,
+        what,
+        format,
+        question=question,
+        method=method,
+        run=chosen,
+        identify=identify,
+        attributes=attribute or (),
     )
     if output:
         write_blocks(file.blocks, output)
     else:
         sys.stdout.buffer.writelines(file.blocks)
         sys.stdout.buffer.flush()
+
+
+def _current_comparison(question: "Question", attributes: list[str]) -> "Run":
+    from annotation.errors import NotFound
+    from annotation.queries.reviewing import groups, results
+    from annotation.services.reviewing import runs
+    from labelhub.cli import reports
+
+    try:
+        run = groups.newest(question, *attributes[:1])
+    except NotFound:
+        if not attributes:
+            raise typer.BadParameter("name one to compare by", param_hint="--attribute") from None
+        run = runs.start_groups(question, attributes[0])
+    if results.stale_because(question, run):
+        run = runs.repeat(run)
+    reports.follow([run], wait=True)
+    return run
 
 
 def _bring_up_to_date(question: "Question", what: str, method: str | None) -> "Run | None":

@@ -13,6 +13,7 @@ from aggregation.simulation import simulate
 from annotation.models import Campaign
 from annotation.services import importing
 from annotation.services.background import performing
+from annotation.services.reviewing import runs
 from annotation.services.setup import campaigns
 from labelhub.demo import sketches
 from labelhub.site import users
@@ -127,6 +128,7 @@ def _finished(slug: str, **settings: Any) -> Campaign:
     truth = statements[["task", "kind"]].head(30).rename(columns={"kind": "label"})
     _import(campaign, "gold", truth, hold_out=True)
     _close(campaign)
+    performing.perform(runs.start_groups(campaign.question_named(), "leaning"))
     return campaign
 
 

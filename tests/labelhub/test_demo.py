@@ -19,6 +19,7 @@ def test_the_demo_has_five_campaigns_and_a_new_password_each_time(db):
         "demo-results": ("closed", True, True),
     }
     runs = Campaign.objects.get(slug="demo-results").runs
-    assert list(runs.values_list("state", flat=True)) == ["succeeded"] * 6
+    assert list(runs.values_list("state", flat=True)) == ["succeeded"] * 7
+    assert runs.get(kind="groups").summary["tests"]["pattern"] < 0.05
     ratings = Campaign.objects.get(slug="demo-ratings").question_named()
     assert results.item_results(results.result(ratings))["rating"].between(1, 5).all()

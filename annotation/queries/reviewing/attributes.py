@@ -5,19 +5,18 @@ or the recruitment source. Where a worker has two values of one name, their own 
 """
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
 import pandas as pd
 
-from aggregation.groups.grouping import STANCES, stance_of
+from aggregation.groups.grouping import LEANING, STANCE, STANCES, stance_of
 from annotation.errors import InputError
 from annotation.models import Campaign, Worker
 
-LEANING, SOURCE = "leaning", "source"
-# A file's column of this name is imported as the leaning.
-_STANCE = "stance"
+SOURCE = "source"
 _FIELDS = ("survey", "attributes", "leaning", "source")
 
 
@@ -67,9 +66,14 @@ def available(campaign: Campaign) -> dict[str, Attribute]:
 def named(campaign: Campaign, name: str) -> Attribute:
     """Return the attribute that a user named, or refuse."""
     known = available(campaign)
-    if found := known.get(name) or (name == _STANCE and known.get(LEANING)):
+    if found := known.get(among(known, name)):
         return found
     raise InputError(f"Workers have no attribute {name!r}. Use {', '.join(known)}.")
+
+
+def among(names: Collection[str], name: str) -> str:
+    """Take "stance" for the leaning, unless it is a name of its own."""
+    return LEANING if name == STANCE and name not in names else name
 
 
 def values(campaign: Campaign, wanted: Attribute) -> pd.Series:

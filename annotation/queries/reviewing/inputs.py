@@ -1,7 +1,7 @@
 """What each kind of run reads. A run is stale when the fingerprint of that has changed."""
 
 from collections import Counter
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from django.db.models import Count, F, Q, QuerySet, Sum, Value
@@ -9,7 +9,7 @@ from django.db.models import Count, F, Q, QuerySet, Sum, Value
 import aggregation
 from annotation.models import Campaign, Exclusion, Import, Item, Question, Run, Worker
 from annotation.models.checksum import checksum_of_rows, checksum_of_votes
-from annotation.queries.reviewing import methods, votes
+from annotation.queries.reviewing import attributes, methods, votes
 
 Fingerprint = dict[str, Any]
 
@@ -19,6 +19,7 @@ class Inputs:
 
     def __init__(self, question: Question) -> None:
         self.question, self.campaign = question, question.campaign
+        self._attribute = cache(partial(attributes.checksum, self.campaign))
 
     def stale_because(self, run: Run) -> list[str]:
         """Name the run's inputs that have changed since it succeeded."""
@@ -50,6 +51,8 @@ class Inputs:
             read |= self._stated
         elif run.kind == Run.Kind.EVALUATION:
             read |= self._evaluated
+        elif run.kind == Run.Kind.GROUPS:
+            read["attributes"] = self._attribute(run.parameters["attribute"])
         elif _takes_preferred_label(run):
             read["settings"] = [question.preferred_label]
         if _depends_on_scale(run):
@@ -138,7 +141,7 @@ def _takes_preferred_label(run: Run) -> bool:
 
 def _depends_on_scale(run: Run) -> bool:
     if not run.method:
-        return run.kind == Run.Kind.DIAGNOSTICS
+        return run.kind in (Run.Kind.DIAGNOSTICS, Run.Kind.GROUPS)
     return "ordered" in aggregation.METHODS[run.method].parameters()
 
 

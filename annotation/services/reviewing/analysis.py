@@ -18,7 +18,7 @@ from annotation.queries.reviewing.inputs import Fingerprint, Inputs
 from annotation.queries.reviewing.votes import NO_LABEL
 from annotation.services.background.jobs import Attempt
 from annotation.services.locking import writing
-from annotation.services.reviewing import explaining
+from annotation.services.reviewing import explaining, groups
 from annotation.services.reviewing.runs import estimator_for, locked_question
 from annotation.signals import results_ready
 
@@ -199,6 +199,10 @@ def _evaluate(given: Given) -> Findings:
     )
 
 
+def _compare_groups(given: Given) -> Findings:
+    return Findings(*groups.compare(given.attempt, given.question, given.votes))
+
+
 def _with_votes(table: pd.DataFrame) -> pd.DataFrame:
     if table["label"].isna().all():
         raise InputError("There are no votes to analyse.")
@@ -227,4 +231,5 @@ ANALYSES: dict[str, Callable[[Given], Findings]] = {
     Run.Kind.PREVIEW: _preview,
     Run.Kind.DIAGNOSTICS: _diagnose,
     Run.Kind.EVALUATION: _evaluate,
+    Run.Kind.GROUPS: _compare_groups,
 }

@@ -7,9 +7,10 @@ from typing import Any
 from django.db.models.functions import Now
 
 import aggregation
+from aggregation.groups.weighing import check_population
 from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Question, Run
-from annotation.queries.reviewing import methods, results, votes
+from annotation.queries.reviewing import attributes, methods, results, votes
 from annotation.services.background import jobs
 from annotation.services.locking import locked
 
@@ -57,9 +58,11 @@ def refresh_method(question: Question, method: str) -> Run:
 
 
 def repeat(run: Run) -> Run:
-    """Queue what a run of labels or diagnostics did, on the votes as they now stand."""
+    """Queue what a run of labels, diagnostics or groups did, on the votes as they now stand."""
     if run.kind == Run.Kind.DIAGNOSTICS:
         return diagnose(run.question)
+    if run.kind == Run.Kind.GROUPS:
+        return start_groups(run.question, **run.parameters)
     with locked_question(run.question) as question:
         is_adopted = run == results.adopted_runs(question).get(run.method)
         if is_adopted and run.method in (question.result_method, *methods.standard(question)):
@@ -115,6 +118,19 @@ def start_evaluation(question: Question) -> Run:
         if not results.runs_by_method(question):
             raise Conflict("There are no labels to evaluate yet. Close the campaign first.")
         return _queue(_run(question, kind=Run.Kind.EVALUATION))
+
+
+def start_groups(
+    question: Question, attribute: str, population: dict[str, float] | None = None
+) -> Run:
+    """Queue a comparison of the groups that an attribute of the workers forms."""
+    asked: dict[str, Any] = {"attribute": attributes.named(question.campaign, attribute).name}
+    if population is not None:
+        asked["population"] = check_population(population)
+    with locked_question(question):
+        if not votes.has_votes(question):
+            raise Conflict(NO_VOTES)
+        return _queue(_run(question, kind=Run.Kind.GROUPS, parameters=asked, uses_gold=False))
 
 
 def check_workers(campaign: Campaign, ids: Collection[int]) -> None:

@@ -1,3 +1,4 @@
+import csv
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -34,6 +35,14 @@ class ExportChoice(StrictSerializer):
     identify = serializers.BooleanField(
         default=False, help_text="Add outside ids and survey answers. Not for viewers."
     )
+    attributes = serializers.CharField(
+        default="",
+        help_text="With commas between them, as in CSV: those to add to the workers under their "
+        "pseudonyms, or the one that the groups were compared by. Not for viewers.",
+    )
+
+    def validate_attributes(self, text: str) -> list[str]:
+        return next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True))
 
 
 class Exports(ViewSet):
@@ -42,10 +51,11 @@ class Exports(ViewSet):
     @extend_schema("export", responses=download(*MEDIA_TYPES))
     @action(detail=False)
     def export(self, request: Request, **path: Any) -> FileResponse:
-        """Download the labels, the votes, the workers, or a bundle of them all."""
+        """Download the labels, the votes, the workers, a bundle of them, or groups' soft labels."""
         choice = dict(self.query)
-        if choice["identify"] and self.role < Role.EDITOR:
-            raise PermissionDenied("Outside ids need the editor role in the campaign.")
+        personal = {name: choice[name] for name in ("identify", "attributes")}
+        if exports.is_for_editors(choice["what"], **personal) and self.role < Role.EDITOR:
+            raise PermissionDenied("Outside ids and attributes need the editor role.")
         if "run" in choice:
             choice["run"] = get_object_or_404(self.campaign.runs, pk=choice["run"])
         return exports.export(self.campaign, **choice).response()
