@@ -71,6 +71,8 @@ def command(question: Question, run: Run) -> list[str]:
         words += ["--param", f"{name}={value}"]
     if run.summary["gold"]:
         words += ["--gold", "gold.csv"]
+    if run.summary.get("texts"):
+        words += ["--texts", "labels.csv"]
     return [*words, "-o", "reproduced.csv"]
 
 

@@ -44,6 +44,12 @@ class Explanation:
     def scores(self) -> list[float]:
         return np.sum([part.amounts for part in self.parts], axis=0).tolist()
 
+    def share_of(self, name: str) -> float:
+        """Return a part's share of all that pulls for or against the best label, over the next."""
+        second, best = np.argsort(self.scores)[-2:]
+        pulls = {part.name: abs(part.amounts[best] - part.amounts[second]) for part in self.parts}
+        return pulls.get(name, 0) / (sum(pulls.values()) or 1)
+
     def by_label(self, probabilities: list[float]) -> list[dict[str, Any]]:
         """Return the same sums as a row for each label, the highest score first."""
         rows = [

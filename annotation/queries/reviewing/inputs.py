@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cache, cached_property, partial
 from typing import Any
 
-from django.db.models import Count, F, Q, QuerySet, Sum, Value
+from django.db.models import Count, F, Q, QuerySet, Sum
 
 import aggregation
 from annotation.models import Campaign, Exclusion, Import, Item, Question, Run, Worker
@@ -90,10 +90,10 @@ class Inputs:
 
     @cached_property
     def _texts(self) -> int:
-        """The checksum of the items whose text is read. A text may be added but never changed."""
+        """The checksum of the items whose text is read. A correction raises an item's version."""
         if not self.campaign.text_informs_labels:
             return 0
-        return votes.with_text(self.campaign).aggregate(total=checksum_of_rows("pk", Value(1)))[
+        return votes.with_text(self.campaign).aggregate(total=checksum_of_rows("pk", "version"))[
             "total"
         ]
 

@@ -94,6 +94,7 @@ def described(table: pd.DataFrame, items: Collection[int] | None = None) -> pd.D
     if items is not None:
         wanted = pd.Index(np.asarray(items, np.int64))
         unseen = {"label": NO_LABEL, "checked": False} | dict.fromkeys([*counted, "abstentions"], 0)
+        unseen |= {results.FROM_VOTES: NO_LABEL} if results.FROM_VOTES in table else {}
         table = table.reindex(wanted).assign(
             **{name: table[name].reindex(wanted, fill_value=fill) for name, fill in unseen.items()}
         )

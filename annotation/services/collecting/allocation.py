@@ -35,6 +35,11 @@ def admit(campaign: Campaign, new_items: QuerySet[Item]) -> None:
     new_items.filter(target=0).update(target=first_target(campaign))
 
 
+def retire(items: QuerySet[Item]) -> None:
+    """Hand these items out no more, since they are about to be deleted."""
+    items.filter(target__gt=0).update(target=0)
+
+
 def follow_settings(before: Campaign, campaign: Campaign) -> bool:
     """Move the targets after a change of settings. Return whether any of those bear on them."""
     items = campaign.items.all()

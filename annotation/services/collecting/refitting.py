@@ -91,7 +91,7 @@ def _fingerprint(campaign: Campaign) -> Fingerprint:
 
 
 def _refit(attempt: Attempt[Refit]) -> None:
-    started_at, campaign = timezone.now(), Campaign.objects.get(pk=attempt.job.campaign_id)
+    started_at, campaign = timezone.now(), attempt.job.campaign
     # All this is noted before the votes are read, so that one in between calls for another refit.
     fingerprint, spent, items = (
         _fingerprint(campaign),

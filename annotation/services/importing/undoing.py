@@ -17,7 +17,7 @@ from annotation.models.staged import Staged
 from annotation.queries import sql
 from annotation.services import bulk, dependents, leftovers, tallies
 from annotation.services.background.jobs import Attempt
-from annotation.services.collecting import leases
+from annotation.services.collecting import allocation, leases
 from annotation.services.importing import changes, overwrites, turns
 from annotation.services.locking import let_voters_in
 from annotation.services.reviewing import runs
@@ -81,6 +81,7 @@ def perform(attempt: Attempt[Import]) -> None:
         campaign.save(update_fields=["item_columns"])
         tallies.recount_slants(campaign)
         runs.refresh_if_closed(campaign)
+        allocation.plan(campaign)
         campaigns.close_if_full(campaign)
 
 
@@ -119,10 +120,10 @@ def _withdraw(campaign: Campaign, job: Import, rows: QuerySet[Any]) -> int:
     needed = rows.filter(_is_needed(job, rows.model))
     if rows.model is Worker:
         return needed.update(batch=0)
-    needed.filter(target=0).update(target=campaign.votes_per_item)
+    allocation.admit(campaign, needed)
     count = needed.update(batch=0)
     leases.take_off_screens(rows)
-    rows.filter(target__gt=0).update(target=0)
+    allocation.retire(rows)
     return count
 
 

@@ -16,6 +16,7 @@ def hide(campaign: Campaign) -> None:
     """The moment of all or nothing. The short name is free from here on."""
     with locked(campaign):
         campaign.runs.all().delete()
+        campaign.refits.all().delete()
         campaign.imports.filter(state__in=Job.ACTIVE).update(state=Job.State.CANCELLED)
         Worker.with_staged.filter(campaign=campaign).exclude(item=None).update(**leases.NO_ITEM)
         leftovers.discard([media.folder_of(campaign)])

@@ -43,6 +43,9 @@ def item_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpResp
         is_rated="rating" in counted,
         counted=counted,
         explanation=explained,
+        text_share=explained.share_of("text")
+        if explained and run and run.summary.get("texts")
+        else None,
         sums_by_label=explained.by_label(counted["probabilities"]) if explained else [],
         method=aggregation.METHODS[run.method] if run else None,
         freshness=freshness(question, run, runs),
