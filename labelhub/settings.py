@@ -165,6 +165,11 @@ AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_LOCKOUT_TEMPLATE = "registration/locked_out.html"
 AXES_VERBOSE = False
+# Workers may sign in too, and their names, addresses and entry links are not to be stored.
+AXES_DISABLE_ACCESS_LOG = True
+AXES_USERNAME_CALLABLE = "labelhub.site.guessing.hidden_username"
+AXES_CLIENT_IP_CALLABLE = "labelhub.site.guessing.hidden_address"
+AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "next"]
 
 # Requests are not logged: entry links carry platform ids and tokens.
 LOGGING = {

@@ -1,12 +1,14 @@
 """The form that edits the study steps."""
 
+import re
 import secrets
+import textwrap
 from typing import Any
 
 from django import forms
 
 from annotation.forms.campaigns import EditForm
-from annotation.forms.entries import EntryForm, Lines, Text, list_of
+from annotation.forms.entries import Entries, EntryForm, Lines, Text, list_of
 from annotation.forms.merging import SHOWN
 from annotation.models import Campaign
 from annotation.services.setup.presets import STANCE_QUESTION
@@ -85,7 +87,8 @@ class PracticeForm(CheckForm):
     feedback = Text("Explanation, shown after the answer", 2, required=False)
 
 
-class SurveyQuestionForm(StepForm):
+class SurveyQuestionForm(EntryForm):
+    id = forms.CharField(required=False, widget=forms.HiddenInput)
     text = Text("Question", 1)
     kind = forms.ChoiceField(
         choices={"choice": "One of several options", "stance": "Stance", "text": "Free text"},
@@ -103,6 +106,30 @@ class SurveyQuestionForm(StepForm):
         return [] if kind == "text" else options
 
 
+class SurveyQuestions(Entries):
+    def __init__(self, campaign: Campaign, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.campaign = campaign
+
+    def entries(self) -> list[dict[str, Any]]:
+        """A new question's id comes from its text, since it names a column in exports."""
+        entries = super().entries()
+        for entry in entries:
+            entry["id"] = entry["id"] or self._free_id(entry["text"], entries)
+        return entries
+
+    def _free_id(self, text: str, entries: list[dict[str, Any]]) -> str:
+        words = re.findall(r"\w+", text.lower())
+        stem = textwrap.wrap(" ".join(words) or "question", 32)[0].replace(" ", "_")
+        taken = {entry["id"] for entry in [*entries, *self.campaign.survey]}
+        name, number = stem, 1
+        # The answers to a question that was removed are still stored under its id.
+        while name in taken or self.campaign.workers.filter(survey__has_key=name).exists():
+            number += 1
+            name = f"{stem}_{number}"
+        return name
+
+
 class JourneyForm(EditForm):
     consent = Text("Consent form", 6, required=False)
     instructions = Text("Instructions", 8, required=False)
@@ -116,11 +143,9 @@ class JourneyForm(EditForm):
         has_pairs = any(question.compares_pair for question in campaign.asked)
         has_pairs |= sample is not None and sample.kind == "pair"
         like_items = {"campaign": campaign, "has_pairs": has_pairs}
-        for name, form, arguments in (
-            ("practice", PracticeForm, like_items),
-            ("attention_checks", CheckForm, like_items),
-            ("survey", SurveyQuestionForm, {}),
-        ):
+        for name, form in (("practice", PracticeForm), ("attention_checks", CheckForm)):
             self.lists[name] = list_of(form, MOST_STEPS)(
-                data, prefix=name, initial=getattr(campaign, name), form_kwargs=arguments
+                data, prefix=name, initial=getattr(campaign, name), form_kwargs=like_items
             )
+        questions = list_of(SurveyQuestionForm, MOST_STEPS, SurveyQuestions)
+        self.lists["survey"] = questions(campaign, data, prefix="survey", initial=campaign.survey)

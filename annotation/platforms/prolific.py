@@ -1,5 +1,4 @@
-import logging
-from functools import cache
+import re
 from typing import Any
 from urllib.parse import urlencode
 
@@ -10,9 +9,8 @@ from annotation import conf
 from annotation.errors import Conflict, NotAdmitted
 from annotation.models import Campaign, outcomes
 from annotation.models.outcomes import Outcome
-from annotation.platforms.base import Arrival, Identity, Option, Platform, option_name
-
-logger = logging.getLogger(__name__)
+from annotation.platforms import signing_keys
+from annotation.platforms.base import PLACEHOLDER, Arrival, Identity, Option, Platform, option_name
 
 ISSUER = "https://www.prolific.com"
 COMPLETION_URL = "https://app.prolific.com/submissions/complete"
@@ -25,7 +23,7 @@ class Prolific(Platform):
     description = "Paid participants, with completion codes and lists for approval."
     where_to_paste = (
         "In your Prolific study, paste this as the study's URL, and choose to record Prolific "
-        "ids with URL parameters. Allow one submission per participant."
+        "ids with URL parameters."
     )
     is_paid = True
     options = {
@@ -46,6 +44,16 @@ class Prolific(Platform):
             "flag",
             "First turn on the secure external URL in Prolific. Not every workspace has it.",
         ),
+        "workspace_id": Option(
+            "Workspace id",
+            "code",
+            "Signed links must come from it. Left empty, it is filled in by the first signed link.",
+        ),
+        "study_ids": Option(
+            "Study ids",
+            "codes",
+            "Only these studies are let in, with commas between them. Empty for any.",
+        ),
     }
     id_parameters = ("PROLIFIC_PID",)
     study_parameters = ("STUDY_ID", "SESSION_ID")
@@ -55,18 +63,42 @@ class Prolific(Platform):
     )
 
     def admit(self, campaign: Campaign, arrival: Arrival) -> Identity:
-        participant = self.checked_id(arrival)
-        if campaign.platform_options.get("signed"):
-            arrival = Arrival(params=_signed_params(campaign, arrival, participant))
-        return Identity(participant.lower(), *self.study_ids(arrival))
+        participant, options = self.checked_id(arrival), campaign.platform_options
+        to_keep = {}
+        if options.get("signed"):
+            arrival, workspace = _as_signed(campaign, arrival, participant)
+            if not workspace or options.get("workspace_id", workspace) != workspace:
+                raise NotAdmitted(_("This link was signed for another researcher's study."))
+            # Nobody but the owner knows the link before their own study has sent someone to it.
+            to_keep = {} if "workspace_id" in options else {"workspace_id": workspace}
+        if self.is_preview(arrival):
+            raise NotAdmitted(
+                _("This link is a preview, or incomplete. Please open the study from Prolific.")
+            )
+        study, submission = (text.lower() for text in self.study_ids(arrival))
+        if "study_ids" in options and study not in options["study_ids"].lower().split(", "):
+            raise NotAdmitted(_("This link is from a Prolific study that is not let in here."))
+        return Identity(
+            participant.lower(),
+            study,
+            submission,
+            is_provisional=bool(to_keep),
+            options_to_keep=to_keep,
+        )
+
+    def is_preview(self, arrival: Arrival) -> bool:
+        """A participant's session id is that of their submission, and a preview has none."""
+        session = arrival.params.get("SESSION_ID", "")
+        is_filled_in = bool(session) and not PLACEHOLDER.search(session)
+        return is_filled_in and not re.fullmatch(self.id_pattern, session)
 
     def exit(self, options: dict[str, Any], outcome: Outcome, outside_id: str) -> dict[str, str]:
         code = options.get(option_name(outcome, "code"))
         return {"code": code, "url": f"{COMPLETION_URL}?{urlencode({'cc': code})}"} if code else {}
 
 
-def _signed_params(campaign: Campaign, arrival: Arrival, participant: str) -> dict[str, str]:
-    """Return the link's parameters as Prolific signed them for this participant and study."""
+def _as_signed(campaign: Campaign, arrival: Arrival, participant: str) -> tuple[Arrival, str]:
+    """Return the link as Prolific signed it for this person and campaign, and its workspace."""
     claims = _verified_claims(arrival.params.get("prolific_token", ""))
     signed = claims.get("prolific", {})
     # The audience is the study's URL, which may have its query.
@@ -79,15 +111,19 @@ def _signed_params(campaign: Campaign, arrival: Arrival, participant: str) -> di
         raise NotAdmitted(
             _("This link is not signed for you and this study. Please open it from Prolific.")
         )
-    return {"STUDY_ID": signed.get("STUDY_ID", ""), "SESSION_ID": claims.get("sub", "")}
+    params = {"STUDY_ID": signed.get("STUDY_ID", ""), "SESSION_ID": claims.get("sub", "")}
+    return Arrival(params=params), signed.get("workspace_id", "")
 
 
 def _verified_claims(token: str) -> dict[str, Any]:
     """Return no claims for a token that Prolific did not sign."""
+    keys = signing_keys.served_at(conf.options().PROLIFIC_KEYS_URL)
     try:
+        if (key := keys.find(jwt.get_unverified_header(token).get("kid"))) is None:
+            return {}
         return jwt.decode(
             token,
-            _keys(conf.options().PROLIFIC_KEYS_URL).get_signing_key_from_jwt(token).key,
+            key,
             algorithms=["RS256"],
             issuer=ISSUER,
             leeway=CLOCK_SKEW_SECONDS,
@@ -96,13 +132,7 @@ def _verified_claims(token: str) -> dict[str, Any]:
     except jwt.ExpiredSignatureError:
         message = _("This link has expired. Please open the study from Prolific again.")
         raise NotAdmitted(message) from None
-    except (jwt.PyJWKClientConnectionError, jwt.PyJWKSetError, ValueError, OSError) as error:
-        logger.error("Prolific's signing keys could not be fetched: %s", error)
+    except signing_keys.Unreachable:
         raise Conflict(_("Prolific could not be reached to check your link.")) from None
     except jwt.PyJWTError:
         return {}
-
-
-@cache
-def _keys(url: str) -> jwt.PyJWKClient:
-    return jwt.PyJWKClient(url, lifespan=86_400, timeout=5)

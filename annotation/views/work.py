@@ -22,7 +22,7 @@ from annotation.errors import NotFound
 from annotation.models import Campaign, outcomes
 from annotation.platforms import PLATFORMS, Arrival, platform_for
 from annotation.queries.collecting import preview as previews
-from annotation.queries.setup.access import Role
+from annotation.queries.setup.access import Role, can_edit
 from annotation.services.collecting import visits
 from annotation.services.collecting.replies import LONGEST_REASON
 from annotation.services.collecting.steps import LONGEST_SURVEY_ANSWER
@@ -45,16 +45,20 @@ def work(request: HttpRequest, key: str) -> HttpResponse:
         return _guard(render(request, "annotation/work/missing.html", context, status=404), [])
     arrival = Arrival(params=request.GET.dict(), user=getattr(request, "user", None))
     platform = platform_for(campaign, arrival)
-    claimed_id = platform.claimed_id(arrival)
-    if platform.needs_account and not claimed_id:
+    # Trying the study from its platform must not make its editor a worker, or a payee.
+    if platform.is_paid and can_edit(arrival.user, campaign):
+        return _page(campaign, [], preview=previews.script(campaign))
+    needs_account = platform.needs_account or platform.is_preview(arrival)
+    if needs_account and not getattr(arrival.user, "is_authenticated", False):
         return redirect_to_login(request.get_full_path())
+    ids = [platform.claimed_id(arrival), *platform.study_ids(arrival)]
     return _page(
         campaign,
         campaign.frame_origins,
         api=reverse("annotation:work-join", args=[key]).removesuffix("join/"),
         params=platform.page_params(campaign, arrival),
         # Each person who uses a browser is remembered under a name of their own, for each study.
-        memory=":".join(["labelhub", key, platform.name, claimed_id, *platform.study_ids(arrival)]),
+        memory=":".join(["labelhub", key, platform.name, *ids]),
     )
 
 

@@ -5,6 +5,7 @@ in to it before keeps the whole allowance, so strangers cannot lock the owner ou
 """
 
 from datetime import timedelta
+from ipaddress import IPv6Address
 from typing import Any
 
 from axes.helpers import get_client_username, get_cool_off
@@ -14,6 +15,8 @@ from django.db.models import Max, Sum
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
+
+from annotation.services.collecting.throttle import network_of
 
 GUESSES = 8
 # Once the account has had this many recent failures in all, an address gets fewer guesses.
@@ -36,10 +39,24 @@ def failure_limit(request: HttpRequest, credentials: dict[str, Any] | None) -> i
     return FEWER_GUESSES if found["count"] >= SUSPICIOUS else GUESSES
 
 
+def hidden_username(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
+    return hide((credentials or request.POST).get("username") or "")
+
+
+def hidden_address(request: HttpRequest) -> str:
+    """A keyed hash in the shape of an address, which is what django-axes can store."""
+    network = network_of(request.META.get("REMOTE_ADDR") or "")
+    return str(IPv6Address(bytes.fromhex(f"fd{hide(network)}")[:16]))
+
+
+def hide(text: str) -> str:
+    return salted_hmac("labelhub.guesses", text, algorithm="sha256").hexdigest()
+
+
 def remember_browser(response: HttpResponse, name: str) -> HttpResponse:
     response.set_cookie(
         COOKIE,
-        _mark(name),
+        _mark(hide(name)),
         max_age=timedelta(days=365),
         secure=settings.SESSION_COOKIE_SECURE,
         httponly=True,

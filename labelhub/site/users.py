@@ -6,6 +6,7 @@ from django.utils.crypto import get_random_string
 from django.utils.timezone import localdate
 
 from annotation.services.setup.sharing import find_user
+from labelhub.site import guessing
 
 
 def add(name: str, *, is_superuser: bool) -> str:
@@ -29,7 +30,7 @@ def described() -> list[tuple[str, str, str]]:
 
 def reset_password(name: str) -> str:
     password = _give_password(find_user(name))
-    lift_lockout(username=name)
+    lift_lockout(username=guessing.hide(name))
     return password
 
 

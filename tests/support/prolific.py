@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import jwt
@@ -25,6 +26,9 @@ def new_key():
 class Prolific:
     def __init__(self, settings):
         self.settings, self.key, self.is_down, self.fetches = settings, new_key(), False, 0
+        # Clear it, and the key server hangs.
+        self.answers = threading.Event()
+        self.answers.set()
 
     def __enter__(self):
         public = jwt.algorithms.RSAAlgorithm.to_jwk(self.key.public_key(), as_dict=True)
@@ -34,6 +38,7 @@ class Prolific:
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 stand_in.fetches += 1
+                stand_in.answers.wait(30)
                 self.send_response(503 if stand_in.is_down else 200)
                 self.end_headers()
                 self.wfile.write(json.dumps(keys).encode())
@@ -43,15 +48,16 @@ class Prolific:
 
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         threading.Thread(target=self.server.serve_forever, args=[0.01]).start()
-        url = f"http://127.0.0.1:{self.server.server_port}/{id(self)}/jwks.json"
+        url = f"http://127.0.0.1:{self.server.server_port}/{uuid.uuid4()}/jwks.json"
         self.settings.LABELHUB = self.settings.LABELHUB | {"PROLIFIC_KEYS_URL": url}
         return self
 
     def __exit__(self, *exception):
+        self.answers.set()
         self.server.shutdown()
         self.server.server_close()
 
-    def signed(self, campaign, *, key=None, age=0, **claims):
+    def signed(self, campaign, *, key=None, key_id="key-1", age=0, **claims):
         """Return the parameters of a signed entry link."""
         issued = int(time.time()) - age
         usual = {
@@ -62,5 +68,5 @@ class Prolific:
             "exp": issued + 120,
             "prolific": PARAMS | {"workspace_id": "d4" * 12},
         }
-        token = jwt.encode(usual | claims, key or self.key, "RS256", {"kid": "key-1"})
+        token = jwt.encode(usual | claims, key or self.key, "RS256", {"kid": key_id})
         return PARAMS | {"prolific_token": token}

@@ -31,6 +31,15 @@ def visible_campaigns(user: Any) -> QuerySet[Campaign]:
     return Campaign.objects.filter(Q(owner=user) | Q(pk__in=shared))
 
 
+def can_edit(user: Any, campaign: Campaign) -> bool:
+    """Whether someone who may not even be signed in is at least an editor."""
+    if not getattr(user, "is_authenticated", False):
+        return False
+    editors = campaign.collaborators.filter(role=Collaborator.Role.EDITOR)
+    is_owner = getattr(user, "is_superuser", False) or campaign.owner_id == user.pk
+    return is_owner or editors.filter(user=user).exists()
+
+
 def campaign_for(user: Any, slug: str, needed: Role) -> tuple[Campaign, Role]:
     """Return a campaign and the user's role in it. To outsiders it does not exist."""
     campaign = get_object_or_404(visible_campaigns(user), slug=slug)

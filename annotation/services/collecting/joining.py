@@ -15,8 +15,10 @@ from annotation.models import Campaign, Submission, Worker
 from annotation.models.outcomes import LEFT_EARLY
 from annotation.models.submission import new_secret
 from annotation.platforms import Arrival, Identity, Platform, platform_for
+from annotation.platforms.invitation import Invitations
+from annotation.platforms.link import OpenLink
 from annotation.queries import sql
-from annotation.services.collecting import journey, repeats, submissions, throttle, visits
+from annotation.services.collecting import checks, journey, repeats, submissions, throttle, visits
 from annotation.services.collecting.visits import Visit
 from annotation.services.locking import beside_other_workers, need_whole_campaign, row_lock, writing
 
@@ -105,12 +107,13 @@ def _return(campaign: Campaign, entrant: _Entrant) -> Visit:
         name,
     )
     worker = sql.instance(Worker, row)
-    is_excluded = worker.exclusions.filter(undone_at=None).exists()
-    visit = partial(
-        Visit, campaign, worker, session=entrant.joiner.session, is_excluded=is_excluded
-    )
+    session, is_excluded = entrant.joiner.session, _is_excluded(worker)
+    visit = partial(Visit, campaign, worker, session=session, is_excluded=is_excluded)
     newest_first = list(worker.submissions.order_by("-pk"))
-    for submission in newest_first:
+    if platform.name == OpenLink.name and Invitations.name in {s.platform for s in newest_first}:
+        raise NotAdmitted(_("This id has a personal link. Please use that link."))
+    # A paid submission's link shows its exit for good.
+    for submission in newest_first if platform.is_paid else newest_first[:1]:
         if submission.platform == platform.name and _ids_agree(submission, identity):
             return visit(submission)
     if newest_first and _can_adopt(latest := newest_first[0], identity):
@@ -123,12 +126,15 @@ def _return(campaign: Campaign, entrant: _Entrant) -> Visit:
         return adopted
     started = visit(_new_submission(worker, platform, identity))
     if newest_first:
-        _supersede(campaign, newest_first[0])
-        started.clear()
-        worker.last_assignment = worker.last_session = None
+        _supersede(visit(newest_first[0]))
+        started.is_excluded = _is_excluded(worker)
     if campaign.is_studio:
         started.submission.first_sketch_version = submissions.sketch_version(worker.pk)
     return started
+
+
+def _is_excluded(worker: Worker) -> bool:
+    return worker.exclusions.filter(undone_at=None).exists()
 
 
 def _new_submission(worker: Worker, platform: Platform, identity: Identity) -> Submission:
@@ -153,9 +159,15 @@ def _can_adopt(submission: Submission, identity: Identity) -> bool:
     return not submission.outcome and all(not (old and new) or old == new for old, new in pairs)
 
 
-def _supersede(campaign: Campaign, submission: Submission) -> None:
+def _supersede(visit: Visit) -> None:
+    """End a submission for good, since its worker has begun another."""
+    submission = visit.submission
     if not submission.outcome:
-        submissions.end(campaign, submission, LEFT_EARLY)
-        submissions.conclude(campaign, submission)
+        checks.apply_rule(visit)
+    if not submission.outcome:
+        submissions.end(visit.campaign, submission, LEFT_EARLY)
+        submissions.conclude(visit.campaign, submission)
     submission.is_current, submission.step = False, Submission.Step.DONE
-    submission.save()
+    visit.clear()
+    visit.worker.last_assignment = visit.worker.last_session = None
+    visit.save()

@@ -67,10 +67,10 @@ def forget_old_counts() -> None:
 def _bucket(campaign: Campaign, address: str) -> int:
     """Too few bits to name an address, and enough that two visitors seldom share them."""
     salt = f"labelhub.joins.{campaign.key}"
-    return int.from_bytes(salted_hmac(salt, _network(address), algorithm="sha256").digest()[:3])
+    return int.from_bytes(salted_hmac(salt, network_of(address), algorithm="sha256").digest()[:3])
 
 
-def _network(address: str) -> str:
+def network_of(address: str) -> str:
     try:
         parsed = ipaddress.ip_address(address.strip("[]"))
     except ValueError:

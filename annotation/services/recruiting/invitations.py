@@ -37,7 +37,9 @@ def invite(campaign: Campaign, names: Iterable[str]) -> list[Invitation]:
         known |= {e.name.casefold(): e for e in invited if wanted.get(e.name.casefold()) == e.name}
         # Someone whose link was withdrawn carries on their work, under the name that it has.
         earlier = Submission.objects.filter(worker__campaign=campaign, platform=Invitations.name)
-        for submission in earlier.filter(ending=WITHDRAWN).select_related("worker"):
+        for submission in earlier.filter(ending=WITHDRAWN, is_current=True).select_related(
+            "worker"
+        ):
             name = submission.worker.outside_id
             if name.casefold() in wanted and name.casefold() not in known:
                 wanted[name.casefold()] = name

@@ -83,6 +83,15 @@ def _attention_checks(campaign: Campaign, checks: Any) -> None:
         raise InputError("An attention check cannot share its id with a practice item.")
 
 
+def _failures_to_exit(campaign: Campaign, limit: int | None) -> None:
+    checks = campaign.attention_checks
+    if limit and isinstance(checks, list) and 0 < len(checks) < limit:
+        raise InputError(
+            f"Nobody can fail {limit} attention checks when the study has {len(checks)}. "
+            "Lower this number, or add checks."
+        )
+
+
 def _survey(campaign: Campaign, survey: Any) -> None:
     for question in _entries(survey, required={"kind": str, "options": list, "required": bool}):
         options = question["options"]
@@ -166,6 +175,7 @@ CHECKS: dict[str, Callable[[Campaign, Any], None]] = {
     "stop_confidence": _stop_confidence,
     "practice": _checks,
     "attention_checks": _attention_checks,
+    "failures_to_exit": _failures_to_exit,
     "survey": _survey,
     "platform": _platform,
     "platform_options": _platform_options,

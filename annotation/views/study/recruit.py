@@ -20,7 +20,7 @@ from annotation.platforms import PLATFORMS
 from annotation.platforms.invitation import Invitations, invitation_link
 from annotation.queries.setup.access import Role
 from annotation.services.recruiting import invitations
-from annotation.views.base import CampaignRequest, campaign_page, page
+from annotation.views.base import CampaignRequest, ask_first, campaign_page, page
 from annotation.views.editing import edit
 from annotation.views.study.downloads import csv_download
 
@@ -70,6 +70,8 @@ def invite(request: CampaignRequest, campaign: Campaign) -> HttpResponseBase:
 @campaign_page(post=Role.EDITOR)
 def withdraw(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpResponse:
     invitation = get_object_or_404(campaign.invitations, pk=pk)
+    warning = f"This ends the link of {invitation.name} for good, and their work with it."
+    ask_first(request, {"withdraws": f"{warning} Their votes stay."})
     invitations.withdraw(invitation)
     return _done(request, f"The link of {invitation.name} is withdrawn.")
 

@@ -253,14 +253,3 @@ def test_joining_takes_no_more_effort_among_many_workers():
     execute("ANALYZE labelhub_worker")
     among_few, among_many = (effort(partial(Voter, one, "new"), "worker") for one in (few, many))
     assert among_many < among_few + 100
-
-
-def test_joins_from_one_address_are_throttled(settings):
-    settings.LABELHUB = settings.LABELHUB | {"JOIN_LIMIT": 2}
-    url = f"/api/v1/work/{opened().key}/join/"
-
-    def join(address):
-        return Client().post(url, {}, "application/json", REMOTE_ADDR=address).status_code
-
-    assert [join("192.0.2.1") for _ in range(3)] == [200, 200, 429]
-    assert join("192.0.2.2") == 200

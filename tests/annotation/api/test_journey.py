@@ -65,7 +65,9 @@ def test_practice_gives_feedback_and_stores_no_vote():
 
 
 def test_a_failed_check_sent_three_times_is_one_failure():
-    voter = Voter(opened(items=2, attention_checks=[CHECK], failures_to_exit=2))
+    voter = Voter(
+        opened(items=3, attention_checks=[CHECK, CHECK | {"id": "b"}], failures_to_exit=2)
+    )
     voter.answer()
     assignment = voter.step["assignment"]
     assert voter.step["item"]["text"] == CHECK["text"]

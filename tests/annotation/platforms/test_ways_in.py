@@ -7,7 +7,7 @@ from django.test import Client
 
 from annotation.models import Worker
 from annotation.services.recruiting import invitations
-from annotation.services.setup import campaigns
+from annotation.services.setup import campaigns, removal, sharing
 from tests.support import factories, prolific
 from tests.support.factories import Voter
 
@@ -146,6 +146,71 @@ def test_a_key_server_that_is_down_is_named_and_tried_again(signer):
     assert "could not be reached" in response.json()["error"]["message"]
     signer.is_down = False
     assert join(campaign, params=signer.signed(campaign)).status_code == 200
+
+
+@pytest.mark.parametrize("options", [{}, {"workspace_id": "d4" * 12}], ids=["learned", "given"])
+def test_a_link_signed_for_another_workspace_is_refused(signer, options):
+    campaign = opened("prolific", {"signed": True} | options)
+    if not options:
+        Voter(campaign, params=signer.signed(campaign))
+        removal.erase_worker(campaign.workers.get())
+    for workspace in ({"workspace_id": "e5" * 12}, {}):
+        params = signer.signed(campaign, prolific=prolific.PARAMS | workspace)
+        assert "another researcher" in refusal(join(campaign, params=params))
+    assert join(campaign, params=signer.signed(campaign)).status_code == 200
+
+
+def test_only_the_listed_studies_are_let_in_whatever_the_link_claims(signer):
+    campaign = opened("prolific", {"signed": True, "study_ids": f"{'f' * 24},{prolific.STUDY}"})
+    other = prolific.PARAMS | {"workspace_id": "d4" * 12, "STUDY_ID": "e" * 24}
+    assert "not let in" in refusal(join(campaign, params=signer.signed(campaign, prolific=other)))
+    assert join(campaign, params=signer.signed(campaign)).status_code == 200
+
+
+def test_known_keys_keep_working_while_the_key_server_hangs(signer, monkeypatch):
+    campaign = opened("prolific", {"signed": True})
+    Voter(campaign, params=signer.signed(campaign))
+    signer.answers.clear()
+    for name in ("FRESH_SECONDS", "REST_SECONDS", "TIMEOUT_SECONDS", "COMPANY_SECONDS"):
+        monkeypatch.setattr(f"annotation.platforms.signing_keys.{name}", 0)
+
+    known = [join(campaign, params=signer.signed(campaign)) for _ in range(5)]
+    unknown = [join(campaign, params=signer.signed(campaign, key_id="new")) for _ in range(5)]
+
+    assert [reply.status_code for reply in known + unknown] == [200] * 5 + [409] * 5
+    assert signer.fetches <= 2
+
+
+def test_made_up_key_ids_do_not_each_cause_a_fetch(signer):
+    campaign = opened("prolific", {"signed": True})
+    for key_id in "abc":
+        assert "not signed" in refusal(
+            join(campaign, params=signer.signed(campaign, key_id=key_id))
+        )
+    assert signer.fetches == 1
+
+
+def test_prolifics_preview_is_neither_a_worker_nor_a_way_to_the_codes(owner_client, owner):
+    campaign = opened("prolific", owner=owner)
+    address, preview = f"/w/{campaign.key}/", prolific.PARAMS | {"SESSION_ID": "0k3x9w2mq7ra"}
+    assert "preview" in refusal(join(campaign, params=preview))
+    assert Client().get(address, preview).url.startswith("/accounts/login/")
+    viewer = factories.user("viewer")
+    sharing.add_collaborator(campaign, "viewer", "viewer")
+    assert "DONE1" not in factories.sign_in(Client(), viewer).get(address, preview).text
+    for params in (preview, prolific.PARAMS):
+        config = re.search(
+            r'id="config"[^>]*>(.*?)</script>', owner_client.get(address, params).text
+        )
+        assert json.loads(config[1]).keys() & {"preview", "api"} == {"preview"}
+
+
+def test_connect_never_sends_the_unpaid_to_its_paid_exit():
+    campaign = opened(
+        "connect", {"failed_checks_url": ""}, attention_checks=[CHECK], failures_to_exit=1
+    )
+    last = Voter(campaign, "careless").answer_all("Factual")
+    assert (last["outcome"], last["exit"]) == ("failed-checks", {})
 
 
 def test_an_open_link_keeps_a_platforms_id():

@@ -14,10 +14,12 @@ from django.utils.translation.trans_real import DjangoTranslation
 from annotation.models import Worker
 from annotation.queries.recruiting import pay
 from annotation.services.reviewing import curation
+from annotation.services.setup import campaigns
 from annotation.services.setup.presets import STANCE_QUESTION
 from annotation.templatetags.labelhub_markdown import markdown
 from tests.support import factories, prolific
 from tests.support.factories import Voter
+from tests.support.forms import go_ahead
 from tests.support.pages import as_sent
 
 pytestmark = pytest.mark.django_db
@@ -102,6 +104,49 @@ def test_the_journey_form_keeps_ids_removes_entries_and_skips_blank_ones(owner_c
     assert (campaign.consent, campaign.attention_checks) == ("a\nb", [])
     assert [check["text"] for check in campaign.practice] == ["Rain is sad."]
     assert campaign.survey == [STANCE_QUESTION | {"text": "Your views?"}]
+
+
+def test_a_new_survey_question_gets_a_column_named_after_it(owner_client, owner):
+    earlier = {"id": "why", "text": "Why?", "kind": "text", "options": [], "required": False}
+    campaign = factories.opened(1, owner=owner, survey=[earlier], survey_comes_first=True)
+    Voter(campaign).post("survey", answers={"why": "An answer to the earlier question"})
+    campaigns.update(campaign, survey=[])
+    texts = ["How old are you?", "How old are you?!", "Why?", "¿?", "Please say " * 9]
+    form = journey_form(survey=[{"text": text, "kind": "text"} for text in texts])
+
+    owner_client.post(f"/campaigns/{campaign.slug}/journey/", form)
+
+    campaign.refresh_from_db()
+    assert [question["id"] for question in campaign.survey] == [
+        *("how_old_are_you", "how_old_are_you_2", "why_2", "question"),
+        "please_say_please_say_please_say",
+    ]
+
+
+def test_more_failures_than_checks_cannot_be_required(owner_client, owner):
+    campaign = factories.draft(0, owner=owner)
+    form = journey_form(attention_checks=[{"text": "Choose Opinion.", "label": "Opinion"}])
+    response = owner_client.post(
+        f"/campaigns/{campaign.slug}/journey/", form | {"failures_to_exit": 5}
+    )
+    assert (response.status_code, "Nobody can fail 5" in response.text) == (400, True)
+
+
+def test_names_are_split_at_commas_and_one_person_has_one_link(owner_client, owner):
+    campaign = factories.draft(0, owner=owner)
+    for names in ('ann@uni.edu, Ann@uni.edu;bob\r\n"Doe, Jane", Cy "C" Li', "ANN@uni.edu"):
+        owner_client.post(f"/campaigns/{campaign.slug}/recruit/invitations/", {"names": names})
+    invited = [entry.name for entry in campaign.invitations.all()]
+    assert invited == ["ann@uni.edu", "bob", "Doe, Jane", 'Cy "C" Li']
+
+
+def test_withdrawing_a_link_asks_first(owner_client, owner):
+    campaign = factories.draft(0, owner=owner)
+    link = campaign.invitations.create(name="bob")
+    asked = owner_client.post(f"/campaigns/{campaign.slug}/recruit/invitations/{link.pk}/withdraw/")
+    assert (campaign.invitations.count(), "link of bob for good" in asked.text) == (1, True)
+    go_ahead(asked)
+    assert not campaign.invitations.exists()
 
 
 def test_a_check_grades_any_question_with_a_pair_and_context(owner_client, owner):

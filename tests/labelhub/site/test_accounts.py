@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 from axes.models import AccessAttempt
+from django.apps import apps
 from django.contrib.auth.models import User
 from django.db.models import F
 from django.test import Client
@@ -86,3 +87,16 @@ def test_guessing_from_many_addresses_is_slowed_and_spares_the_owner(owner, clie
 def test_the_admins_login_is_throttled_too(owner, client):
     form = {"username": "owner", "password": "a guess"}
     assert [client.post("/admin/login/", form).status_code for _ in range(8)][-1] == 429
+
+
+def test_signing_in_stores_no_name_address_or_entry_link(db, client):
+    factories.user("zq-worker")
+    address = "/accounts/login/?next=/w/zq-key/"
+    for password, where in (("a slip", "192.0.2.77"), (factories.PASSWORD, "192.0.2.78")):
+        form = {"username": "zq-worker", "password": password, "next": "/w/zq-key/"}
+        client.post(address, form, REMOTE_ADDR=where)
+
+    kept = str([list(model.objects.values()) for model in apps.get_app_config("axes").get_models()])
+    assert (AccessAttempt.objects.count(), client.get("/").status_code) == (1, 200)
+    assert "zq-" not in kept
+    assert "192.0.2." not in kept
