@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 from django.db import DEFAULT_DB_ALIAS, connection, connections
-from django.db.models import Model, QuerySet
+from django.db.models import JSONField, Model, QuerySet
 
 Instance = TypeVar("Instance", bound=Model)
 Rows = list[tuple[Any, ...]]
@@ -20,14 +20,14 @@ _deferred: ContextVar[list[tuple[str, Any, Rows]] | None] = ContextVar("deferred
 
 def execute(statement: str, *params: Any, **named: Any) -> Rows:
     """Run one statement and return its rows, if it has any."""
-    with connection.cursor() as cursor:
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(statement, named or params)
         return _rows_of(cursor)
 
 
 def moment(value: datetime | None) -> Any:
     """A time as a statement's parameter."""
-    return connection.ops.adapt_datetimefield_value(value)
+    return value and connections[DEFAULT_DB_ALIAS].ops.adapt_datetimefield_value(value)
 
 
 @cache
@@ -56,17 +56,29 @@ def defer_update(row: Model, names: Sequence[str]) -> None:
 
 
 def _stored(row: Model, names: Sequence[str]) -> list[Any]:
-    # Each use of `connection` looks the real one up.
-    database = connections[DEFAULT_DB_ALIAS]
-    fields: list[Any] = [row._meta.get_field(name) for name in names]
-    return [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields]
+    database, known = connections[DEFAULT_DB_ALIAS], fields(type(row))
+    values = [getattr(row, name) for name in names]
+    return [
+        value if _is_plain(value, known[name]) else known[name].get_db_prep_save(value, database)
+        for name, value in zip(names, values, strict=True)
+    ]
+
+
+def _is_plain(value: Any, field: Any) -> bool:
+    return value is None or (type(value) in (int, bool, str) and not isinstance(field, JSONField))
+
+
+@cache
+def fields(model: type[Model]) -> dict[str, Any]:
+    return {field.attname: field for field in model._meta.concrete_fields}
 
 
 def instance(model: type[Instance], row: Sequence[Any]) -> Instance:
     """Build a model from its `columns`. `raw` would look up the converters anew for every vote."""
-    values = list(row)
+    values, database = list(row), connections[DEFAULT_DB_ALIAS]
     for position, convert, column in _converters(model):
-        values[position] = convert(values[position], column, connection)
+        if values[position] is not None:
+            values[position] = convert(values[position], column, database)
     return model.from_db(DEFAULT_DB_ALIAS, (), values)
 
 

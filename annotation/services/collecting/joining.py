@@ -1,10 +1,9 @@
 """Letting someone in, or back in: who they are, and which of their submissions this is."""
 
 import secrets
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 
 from django.db import connection
 from django.utils import timezone
@@ -59,22 +58,23 @@ def join(
         # Before the lock: checking a signed entry may call the platform.
         identity = platform.admit(campaign, arrival)
     except NotAdmitted:
-        with _one_commit_on_sqlite():
+        with writing():
             throttle.count_arrival(campaign, address, None)
         raise
     joiner = repeats.joiner(key, secret or secrets.token_hex())
     entrant = _Entrant(arrival, platform, identity, joiner, call_due_at)
-    with _one_commit_on_sqlite():
-        turn = throttle.count_arrival(campaign, address, entrant.known_by)
-        return beside_other_workers(key, partial(_enter, key, entrant, turn))
+    take_turn = cache(partial(throttle.count_arrival, campaign, address, entrant.known_by))
+    if connection.vendor == "postgresql":
+        # Ahead of the transaction, so as to hold no row that others need. SQLite has one writer
+        # anyway, and there a second commit would cost more.
+        take_turn()
+    return beside_other_workers(key, lambda: _enter(campaign, entrant, take_turn()))
 
 
-def _one_commit_on_sqlite() -> AbstractContextManager[None]:
-    return writing(is_workers=True) if connection.vendor == "sqlite" else nullcontext()
-
-
-def _enter(key: str, entrant: _Entrant, turn: int) -> tuple[str, journey.Step]:
-    campaign, _rows = visits.read(key, lambda: sql.execute("SELECT 1"))
+def _enter(campaign: Campaign, entrant: _Entrant, turn: int) -> tuple[str, journey.Step]:
+    arrived = {"source": entrant.platform.name, "joined_at": timezone.now(), "turn": turn}
+    worker = Worker(campaign_id=campaign.pk, **dict([entrant.known_by]), **arrived)
+    campaign, is_new = visits.read(campaign.key, cache(partial(sql.insert_if_new, worker)))
     platform, identity = entrant.platform, entrant.identity
     if identity.is_provisional:
         identity = platform.admit(campaign, entrant.arrival)
@@ -82,9 +82,7 @@ def _enter(key: str, entrant: _Entrant, turn: int) -> tuple[str, journey.Step]:
         need_whole_campaign()
         campaign.platform_options = campaign.platform_options | identity.options_to_keep
         campaign.save(update_fields=["platform_options"])
-    arrived = {"source": platform.name, "joined_at": timezone.now(), "turn": turn}
-    worker = Worker(campaign_id=campaign.pk, **dict([entrant.known_by]), **arrived)
-    if sql.insert_if_new(worker):
+    if is_new:
         submission = _new_submission(worker, platform, identity)
         visit = Visit(campaign, worker, submission, entrant.joiner.session)
     else:

@@ -200,8 +200,7 @@ def _visit(campaign: Campaign, found: sql.Rows, bearer: Bearer) -> Visit:
 
 def _changed(row: Model, stored: dict[str, Any]) -> list[str]:
     now = vars(row)
-    names = (field.attname for field in row._meta.concrete_fields)
-    return [name for name in names if now[name] != stored[name]]
+    return [name for name in sql.fields(type(row)) if now[name] != stored[name]]
 
 
 def _signer(key: str) -> signing.Signer:

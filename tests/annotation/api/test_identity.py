@@ -161,5 +161,5 @@ def test_a_join_takes_few_queries(django_assert_num_queries, monkeypatch):
     campaign = opened(platform="prolific", platform_options=prolific.CODES)
     Voter(campaign, "e" * 24)
     # The test's savepoints, which stand for BEGIN and COMMIT, are among them.
-    with django_assert_num_queries(13 if connection.vendor == "sqlite" else 9):
+    with django_assert_num_queries(11 if connection.vendor == "sqlite" else 8):
         Voter(campaign, params=prolific.PARAMS)
