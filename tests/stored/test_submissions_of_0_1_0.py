@@ -13,7 +13,7 @@ EXPECTED = json.loads((HERE / "0.1.0/expected.json").read_text())
 # withdrawn, and "live" asks for more failures than it has checks.
 MORE_HISTORY = """
 UPDATE labelhub_worker SET source = 'prolific', outcome = 'done', step = 'done',
-    finished_at = joined_at, platform_data = '{"study": "s1", "submission": "e1"}', vote_count = 2
+    finished_at = joined_at, platform_data = '{"study": "s1", "submission": "e1"}'
     WHERE outside_id = 'eve-outside-id';
 UPDATE labelhub_vote SET worker_id = 5 WHERE worker_id = 4 AND item_id = (
     SELECT MIN(item_id) FROM labelhub_vote WHERE worker_id = 4
