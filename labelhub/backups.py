@@ -3,75 +3,134 @@
 import json
 import os
 import shutil
-import sqlite3
-import subprocess
-import tempfile
 import zipfile
-from contextlib import closing
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
 from django.conf import settings
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
 from filelock import Timeout
 
 from annotation.conf import options
 from annotation.errors import InputError
-from labelhub import data_folder
+from annotation.models import Import, Item, Job
+from annotation.queries.sql import execute
+from annotation.services import importing, leftovers
+from annotation.services.background import jobs
+from labelhub import data_folder, dumps, startup
 
-FORMAT = 1
+FORMAT = 2
+_WAIT_SECONDS = 60
 
 
 def back_up(target: Path) -> None:
     """Write a consistent backup, while the server runs."""
-    if target.exists():
-        raise InputError(f"{target} already exists. Choose another name.")
+    if not target.resolve().parent.is_dir():
+        raise InputError(f"There is no folder {target.parent}.")
+    if not _holds_anything():
+        raise InputError(
+            "There is no campaign and no account to back up. Check LABELHUB_DATA_DIR, which now "
+            f"means {settings.DATA_DIR}, and DATABASE_URL."
+        )
+    startup.prepare()
+    files = Path(options().FILES_DIR)
+    if not any(files.glob("*/*")) and Item.objects.exclude(image="", image_a="").exists():
+        raise InputError(f"The items' images are not in {files}. Check LABELHUB_DATA_DIR.")
+    leftovers.clear()
+    try:
+        # No file that the copied database names is deleted until it has been copied too.
+        with leftovers.deletion_lock().acquire(_WAIT_SECONDS):
+            if target.exists():
+                raise InputError(f"{target} already exists. Choose another name.")
+            # Built beside its target and then renamed, so that half a backup never looks like one.
+            with _scratch(target.with_name(f".{target.name}.partial")) as scratch:
+                dumps.dump(scratch / "database")
+                _pack(scratch / "packed", scratch / "database", files)
+                _move_for_good(scratch / "packed", target)
+    except Timeout:
+        raise InputError("Another backup is being taken. Try again when it has ended.") from None
+
+
+def restore(source: Path) -> None:
+    """Restore into a data folder and database that hold no campaign and no account.
+
+    The database comes last and at once. Until then the site is empty, and this can be run again.
+    """
+    try:
+        with (
+            data_folder.server_lock(),
+            zipfile.ZipFile(source) as archive,
+            _scratch(settings.DATA_DIR / "restoring") as scratch,
+        ):
+            _check(archive)
+            archive.extractall(scratch)
+            _move_files(scratch / "files", Path(options().FILES_DIR))
+            _move_for_good(scratch / "secret_key", settings.DATA_DIR / "secret_key")
+            dumps.load(scratch / "database")
+    except Timeout:
+        raise InputError("A server is using this data folder. Stop it first.") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, json.JSONDecodeError) as error:
+        raise InputError(f"{source} is damaged, or is not a LabelHub backup: {error}.") from None
+    startup.prepare()
+    # Whoever was importing when the backup was taken is not at work here.
+    long_ago = timezone.now() - 2 * jobs.ABANDONED_AFTER
+    Import.objects.filter(state=Job.State.RUNNING).update(heartbeat_at=long_ago)
+    importing.finish_interrupted(Import.objects.all())
+
+
+def _pack(path: Path, database: Path, files: Path) -> None:
     manifest = {
         "format": FORMAT,
         "labelhub": version("labelhub"),
         "database": connection.vendor,
         "migrations": _known_migrations(),
     }
-    files = Path(options().FILES_DIR)
-    # Built beside its target and then renamed, so that half a backup never looks like one.
-    with tempfile.TemporaryDirectory(dir=target.resolve().parent) as scratch:
-        dump, packed = Path(scratch, "database"), Path(scratch, "backup.zip")
-        _dump(dump)
-        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            archive.writestr("manifest.json", json.dumps(manifest))
-            archive.writestr("secret_key", settings.SECRET_KEY)
-            archive.write(dump, "database")
-            # After the database: a file is always stored before the row that names it.
-            for path in files.rglob("*"):
-                try:
-                    if path.is_file():
-                        archive.write(path, f"files/{path.relative_to(files).as_posix()}")
-                except FileNotFoundError:
-                    continue  # An upload whose import has just ended.
-        packed.chmod(0o600)
-        packed.rename(target)
+    with zipfile.ZipFile(
+        path, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+    ) as archive:
+        archive.writestr("manifest.json", json.dumps(manifest))
+        archive.writestr("secret_key", settings.SECRET_KEY)
+        archive.write(database, "database")
+        # After the database: a file is always stored before the row that names it.
+        for folder, _, names in os.walk(files / "campaigns"):
+            for file in (Path(folder, name) for name in names):
+                # An import that is cancelled deletes the images that it has staged.
+                with suppress(FileNotFoundError):
+                    archive.write(file, f"files/{file.relative_to(files).as_posix()}")
 
 
-def restore(source: Path) -> None:
-    """Restore into a data folder and database that hold no campaign and no account."""
+@contextmanager
+def _scratch(folder: Path) -> Iterator[Path]:
+    """A private folder with a fixed name, so that the next try clears what a killed one left."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(mode=0o700)
     try:
-        with (
-            data_folder.server_lock(),
-            zipfile.ZipFile(source) as archive,
-            tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as scratch,
-        ):
-            _check(archive)
-            archive.extractall(scratch)
-            if Path(scratch, "files").is_dir():
-                shutil.copytree(Path(scratch, "files"), options().FILES_DIR, dirs_exist_ok=True)
-            _load(Path(scratch, "database"))
-            Path(scratch, "secret_key").chmod(0o600)
-            Path(scratch, "secret_key").replace(settings.DATA_DIR / "secret_key")
-    except Timeout:
-        raise InputError("A server is using this data folder. Stop it first.") from None
-    except zipfile.BadZipFile as error:
-        raise InputError(f"{source} is damaged, or is not a LabelHub backup: {error}.") from None
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _move_for_good(source: Path, target: Path) -> None:
+    source.chmod(0o600)
+    with source.open("r+b") as file:
+        os.fsync(file.fileno())
+    source.replace(target)
+
+
+def _move_files(source: Path, target: Path) -> None:
+    target.mkdir(mode=0o700, exist_ok=True)
+    for path in sorted(source.rglob("*")):
+        place = target / path.relative_to(source)
+        if path.is_dir():
+            place.mkdir(mode=0o700, exist_ok=True)
+        else:
+            path.chmod(0o600)
+            shutil.move(path, place)
 
 
 def _check(archive: zipfile.ZipFile) -> None:
@@ -85,51 +144,18 @@ def _check(archive: zipfile.ZipFile) -> None:
             f"This backup is of {manifest['database']}, and the database here is "
             f"{connection.vendor}. Set or unset DATABASE_URL."
         )
-    tables = connection.introspection.table_names()
-    with connection.cursor() as cursor:
-        for table in {"labelhub_campaign", "auth_user"}.intersection(tables):
-            cursor.execute(f"SELECT 1 FROM {table} LIMIT 1")
-            if cursor.fetchone():
-                raise InputError(
-                    "There are campaigns or accounts here already, and a restore would replace "
-                    "them. Point LABELHUB_DATA_DIR, and DATABASE_URL if it is set, at empty ones."
-                )
+    if _holds_anything():
+        raise InputError(
+            "There are campaigns or accounts here already, and a restore would replace them. "
+            "Point LABELHUB_DATA_DIR, and DATABASE_URL if it is set, at empty ones."
+        )
+
+
+def _holds_anything() -> bool:
+    """In plain SQL, since the database may have no tables, or those of any version."""
+    tables = {"labelhub_campaign", "auth_user"}.intersection(connection.introspection.table_names())
+    return any(execute(f"SELECT 1 FROM {table} LIMIT 1") for table in tables)
 
 
 def _known_migrations() -> list[str]:
     return sorted(name for app, name in MigrationLoader(None).disk_migrations if app == "labelhub")
-
-
-def _dump(path: Path) -> None:
-    if connection.vendor == "postgresql":
-        _run_postgres("pg_dump", "--format=custom", "--compress=0", f"--file={path}")
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM INTO %s", [str(path)])
-
-
-def _load(path: Path) -> None:
-    if connection.vendor == "postgresql":
-        # Blank tables of a later schema would stand in the way. Migrations bring them back.
-        ours = {*connection.introspection.django_table_names(), "django_migrations"}
-        with connection.cursor() as cursor:
-            cursor.execute(f"DROP TABLE IF EXISTS {', '.join(ours)} CASCADE")
-        _run_postgres("pg_restore", "--single-transaction", "--no-owner", "--no-acl", str(path))
-        return
-    connection.ensure_connection()
-    with closing(sqlite3.connect(path)) as dump:
-        dump.backup(connection.connection)
-
-
-def _run_postgres(program: str, *arguments: str) -> None:
-    if shutil.which(program) is None:
-        raise InputError(f"{program} is not installed. It comes with PostgreSQL's client programs.")
-    database = connection.settings_dict
-    given = {f"PG{name}": database[name] for name in ("HOST", "PORT", "USER", "PASSWORD")}
-    given["PGSSLMODE"] = database["OPTIONS"].get("sslmode")
-    # In the environment, since a command line is there for every user to read.
-    environment = os.environ | {name: str(value) for name, value in given.items() if value}
-    command = [program, f"--dbname={database['NAME']}", *arguments]
-    result = subprocess.run(command, env=environment, capture_output=True, text=True)
-    if result.returncode:
-        raise InputError(f"{program} failed: {result.stderr.strip()}")

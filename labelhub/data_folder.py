@@ -2,10 +2,19 @@
 
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 from platformdirs import user_data_path
+
+from aggregation.errors import InputError
+
+_DATABASE = "labelhub.sqlite3"
+_PRIVATE = {
+    **dict.fromkeys([_DATABASE, f"{_DATABASE}-wal", f"{_DATABASE}-shm", "secret_key"], 0o600),
+    "files": 0o700,
+}
 
 
 def location() -> Path:
@@ -15,7 +24,30 @@ def location() -> Path:
 def create() -> Path:
     folder = location()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # The folder may have been there, open to all, and may hold other things. So it stays as it is.
+    for name, mode in _PRIVATE.items():
+        with suppress(FileNotFoundError, PermissionError):
+            if (folder / name).stat().st_mode & 0o077:
+                (folder / name).chmod(mode)
     return folder
+
+
+def database(folder: Path) -> Path:
+    """Return the SQLite file, made private from the start. Its log takes the same mode."""
+    with suppress(FileExistsError):
+        (folder / _DATABASE).touch(mode=0o600, exist_ok=False)
+    return folder / _DATABASE
+
+
+def check_in_use() -> None:
+    """Refuse a folder that no site has used, which is most likely a mistyped one."""
+    folder = location()
+    if not os.environ.get("DATABASE_URL"):
+        needed = folder / _DATABASE
+    else:
+        needed = folder if os.environ.get("LABELHUB_SECRET_KEY") else folder / "secret_key"
+    if not needed.exists():
+        raise InputError(f"There is no LabelHub data in {folder}. Check LABELHUB_DATA_DIR.")
 
 
 def server_lock() -> BaseFileLock:

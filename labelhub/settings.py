@@ -109,7 +109,7 @@ WHITENOISE_USE_FINDERS = True
 if _database_url := env.str("DATABASE_URL", ""):
     _database = connections.postgres(_database_url)
 else:
-    _database = connections.sqlite(DATA_DIR / "labelhub.sqlite3")
+    _database = connections.sqlite(data_folder.database(DATA_DIR))
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None}}
 
 REDIS_URL = env.str("REDIS_URL", "")

@@ -15,8 +15,12 @@ def demo(port: Port = 8000) -> None:
     """Serve five example campaigns, and print a login for them."""
     from labelhub import data_folder
 
-    # Apart from real work, unless a folder is named.
-    os.environ.setdefault("LABELHUB_DATA_DIR", str(data_folder.location() / "demo"))
+    # Apart from real work, whichever site the environment describes.
+    folder = data_folder.location() / "demo"
+    for name in os.environ.keys() - {"LABELHUB_TIME_ZONE"}:
+        if name.startswith(("LABELHUB_", "CELERY_")) or name in ("DATABASE_URL", "REDIS_URL"):
+            del os.environ[name]
+    os.environ["LABELHUB_DATA_DIR"] = str(folder)
     _prepare_to_serve(port)
     from labelhub import demo, server
 
@@ -54,9 +58,13 @@ def worker(
 
 def backup(file: Annotated[Path, typer.Argument(help="The ZIP file to write.")]) -> None:
     """Save the database, the secret key and uploaded files. The server can keep running."""
-    from labelhub.startup import prepare
+    import django
 
-    prepare()
+    from labelhub import data_folder
+
+    # Before the settings are read, which would make the folder.
+    data_folder.check_in_use()
+    django.setup()
     from labelhub import backups
 
     backups.back_up(file)
@@ -68,10 +76,9 @@ def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) 
     import django
 
     django.setup()
-    from labelhub import backups, startup
+    from labelhub import backups
 
     backups.restore(file)
-    startup.prepare()
     note(f"Restored {file}.")
 
 

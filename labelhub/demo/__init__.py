@@ -14,7 +14,7 @@ from annotation.models import Campaign
 from annotation.services import importing
 from annotation.services.background import performing
 from annotation.services.reviewing import runs
-from annotation.services.setup import campaigns
+from annotation.services.setup import campaigns, removal
 from labelhub.demo import sketches
 from labelhub.site import users
 
@@ -26,11 +26,13 @@ def install() -> list[str]:
     if User.objects.filter(username=USERNAME).exists():
         password = users.reset_password(USERNAME)
     else:
-        # It owns the demo's campaigns and sees no others, in case the folder holds real work.
         password = users.add(USERNAME, is_superuser=False)
     owner = User.objects.get(username=USERNAME)
     lines = [f"  Username: {USERNAME}", f"  Password: {password}"]
     for slug, build in EXAMPLES.items():
+        # No example ends as a draft, so one that is a draft was interrupted.
+        for unfinished in Campaign.objects.filter(slug=slug, state=Campaign.State.DRAFT):
+            removal.delete_campaign(unfinished)
         campaign = Campaign.objects.filter(slug=slug).first() or build(slug, owner=owner)
         if campaign.state == Campaign.State.OPEN:
             lines.append(f"  Try “{campaign.title}” as a worker: {campaign.worker_link}")

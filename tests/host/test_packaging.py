@@ -51,6 +51,7 @@ def test_the_demo_takes_a_vote_and_exports_labels(source, request, tmp_path, pag
 
     with servers.Site(tmp_path, command=[installed.scripts / "labelhub"]) as site:
         site.serve("demo")
+        site.environment["LABELHUB_DATA_DIR"] = str(site.data / "demo")
         login = servers.wait_until(
             lambda: re.search(r"Username: (\S+)\s+Password: (\S+)", site.log())
         )

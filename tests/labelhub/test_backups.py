@@ -47,8 +47,46 @@ def test_a_backup_taken_while_people_vote_restores_whole(kind, request, tmp_path
         assert call(work + "answer/", answer, token)[0] == 200
 
 
-def test_backup_overwrites_nothing_and_restore_names_a_wrong_file(site):
+def test_backup_needs_data_overwrites_nothing_and_restore_names_a_wrong_file(site):
+    assert "no LabelHub data" in site.run("backup", "none.zip", check=False).stderr
+    assert not site.data.exists()
+    site.data.mkdir(mode=0o755)
+    site.run("campaign", "list")
+    assert "no campaign and no account" in site.run("backup", "none.zip", check=False).stderr
+    assert not (site.folder / "none.zip").exists()
+
+    database = site.data / "labelhub.sqlite3"
+    assert database.stat().st_mode & 0o777 == 0o600
+    database.chmod(0o644)
+    site.run("campaign", "create", "study", "--template", "opinion-vs-factual")
+    assert database.stat().st_mode & 0o777 == 0o600
+
     (site.folder / "notes.zip").write_text("mine")
     assert "already exists" in site.run("backup", "notes.zip", check=False).stderr
     assert "not a LabelHub backup" in site.run("restore", "notes.zip", check=False).stderr
     assert (site.folder / "notes.zip").read_text() == "mine"
+
+
+def test_postgres_keeps_its_options_and_restores_what_any_client_wrote(postgres, tmp_path):
+    def rewritten(name, change):
+        with zipfile.ZipFile(backup) as old, zipfile.ZipFile(tmp_path / name, "w") as new:
+            for member in old.namelist():
+                new.writestr(member, (change if member == "database" else bytes)(old.read(member)))
+        return tmp_path / name
+
+    backup, url = tmp_path / "backup.zip", postgres.new_database()
+    # Without the address's own option, pg_dump would insist on TLS.
+    strict = {"DATABASE_URL": f"{url}?sslmode=disable&target_session_attrs=any"}
+    strict |= {"PGSSLMODE": "require", "PGTARGETSESSIONATTRS": "standby"}
+    site = Site(tmp_path / "site", **strict)
+    site.run("campaign", "create", "study", "--template", "opinion-vs-factual")
+    site.run("backup", backup)
+
+    def from_a_newer_client(script):
+        return b"SET a_later_setting = 0;\n" + script
+
+    restored = Site(tmp_path / "restored", DATABASE_URL=postgres.new_database())
+    failing = rewritten("failing.zip", lambda script: script + b"SELECT 1 / 0;\n")
+    assert "division by zero" in restored.run("restore", failing, check=False).stderr
+    restored.run("restore", rewritten("newer.zip", from_a_newer_client))
+    assert restored.run("campaign", "list").stdout.startswith("study\t")

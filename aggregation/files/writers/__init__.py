@@ -66,6 +66,8 @@ def write_blocks(blocks: Iterable[bytes], path: str | os.PathLike[str]) -> None:
             if target.exists():
                 partial.chmod(target.stat().st_mode)
             file.writelines(blocks)
+            file.flush()
+            os.fsync(file.fileno())
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)

@@ -60,10 +60,10 @@ def _write_row(sheet: Any, row: int, values: Sequence[Any]) -> None:
         if value is None or value == "":
             continue
         if isinstance(value, str):
-            if len(value) > EXCEL_CELL_CHARACTERS:
+            if 2 * len(value) > EXCEL_CELL_CHARACTERS < (length := _length(value)):
                 raise InputError(
-                    f"Row {row + 1}, column {column + 1} has {len(value):,} characters, and an "
-                    f"Excel cell holds at most {EXCEL_CELL_CHARACTERS:,}. {_ADVICE}"
+                    f"Row {row + 1}, column {column + 1} has {length:,} characters as Excel counts "
+                    f"them, and a cell holds at most {EXCEL_CELL_CHARACTERS:,}. {_ADVICE}"
                 )
             if value.startswith("<r>") and value.endswith("</r>"):
                 # XlsxWriter would take this for its own markup; in pieces it stays text.
@@ -76,3 +76,8 @@ def _write_row(sheet: Any, row: int, values: Sequence[Any]) -> None:
             sheet.write_number(row, column, value)
         else:
             sheet.write_string(row, column, str(value))
+
+
+def _length(text: str) -> int:
+    """Excel counts UTF-16 units, of which an emoji has two."""
+    return len(text.encode("utf-16-le")) // 2

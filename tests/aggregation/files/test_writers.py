@@ -99,3 +99,9 @@ def test_the_extension_gives_the_format():
     assert [format_of(name) for name in ("a.b.CSV", "a.ndjson")] == ["csv", "jsonl"]
     with pytest.raises(InputError, match=r"must end in one of \.csv"):
         format_of("a.doc")
+
+
+def test_a_cell_is_measured_as_excel_measures_it(tmp_path):
+    write_table(pd.DataFrame({"text": ["é" * 32_767, "😀" * 16_383]}), tmp_path / "fits.xlsx")
+    with pytest.raises(InputError, match="40,000 characters"):
+        write_table(pd.DataFrame({"text": ["😀" * 20_000]}), tmp_path / "cut.xlsx")
