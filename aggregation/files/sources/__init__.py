@@ -1,8 +1,10 @@
 """Load a file of any known format into a Table of text cells."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path, PurePath
+from typing import IO
 
 import pandas as pd
 import pyarrow as pa
@@ -10,7 +12,7 @@ import pyarrow.compute as pc
 
 from aggregation.errors import InputError
 from aggregation.files import limits
-from aggregation.files.sources import archive, delimited, parquet, records, workbook
+from aggregation.files.sources import archive, delimited, parquet, records, sizing, workbook
 from aggregation.files.table import Table, quoted
 
 Source = str | os.PathLike[str]
@@ -34,11 +36,11 @@ def load(
     source: Source, roles: Sequence[str], columns: Mapping[str, str] | None, sheet: str | None
 ) -> Table:
     path = Path(source)
-    if is_archive(path):
-        table = _load_members(path, sheet)
-    else:
-        archive.check_file(path)
-        table = _load_bytes(path.read_bytes(), path, sheet)
+    with _within_memory():
+        if is_archive(path):
+            table = _load_members(path, sheet)
+        else:
+            table = _load_bytes(_measured_bytes(path), path, sheet)
     return assign_roles(table, roles, columns)
 
 
@@ -56,7 +58,7 @@ def sheet_names(path: Path) -> list[str]:
     """A workbook's sheets. Other files have none."""
     if path.suffix.lower() not in _WORKBOOKS:
         return []
-    with workbook.opened(path.read_bytes()) as book:
+    with _within_memory(), workbook.opened(_measured_bytes(path)) as book:
         return book.sheet_names
 
 
@@ -68,11 +70,66 @@ def is_table(name: str) -> bool:
     return PurePath(name).suffix.lower() in (*_LOADERS, *_WORKBOOKS)
 
 
-def _load_bytes(data: bytes, path: PurePath, sheet: str | None) -> Table:
+@contextmanager
+def _within_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise InputError(
+            "Reading the file needs more memory than this machine allows. Split it into parts."
+        ) from None
+
+
+def _measured_bytes(path: Path) -> bytes:
+    archive.check_file(path)
+    _check_kind(path)
+    with path.open("rb") as file:
+        _measure(file, path, is_small=path.stat().st_size <= sizing.SMALL_BYTES)
+    return path.read_bytes()
+
+
+def _measure(file: IO[bytes], path: PurePath, *, is_small: bool) -> sizing.Size:
+    extension = path.suffix.lower()
+    if extension in _WORKBOOKS:
+        return sizing.of_workbook(file)
+    if extension == ".parquet":
+        return sizing.of_parquet(file)
+    if is_small:
+        return sizing.Size()
+    is_json = _LOADERS.get(extension) is records.load
+    return sizing.of_json(file) if is_json else sizing.of_delimited(file)
+
+
+def _measure_members(members: list[archive.Member]) -> None:
+    """The tables count together, and so does whatever is packed again inside them."""
+    total = sizing.Size(unpacked=sum(member.size for member in members))
+    is_small = total.unpacked <= sizing.SMALL_BYTES
+    for member in members:
+        limits.check(member.size, limits.MAX_FILE_BYTES, "bytes", member.name)
+    for member in members:
+        with archive.reading(member.name), member.open() as file, _naming(member):
+            size = _measure(file, PurePath(member.name), is_small=is_small)
+        # One row of each may be its header.
+        total = total.above(size._replace(rows=max(size.rows - 1, 0))).check()
+
+
+@contextmanager
+def _naming(member: archive.Member) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In {member.name}: {error}") from error
+
+
+def _check_kind(path: PurePath) -> None:
     extension = path.suffix.lower()
     if not is_table(path.name) and extension not in _PLAIN_TEXT:
         known = ", ".join([*_LOADERS, *_WORKBOOKS, ".txt", ".zip"])
         raise InputError(f"Cannot read {extension} files. The known kinds are {known}.")
+
+
+def _load_bytes(data: bytes, path: PurePath, sheet: str | None) -> Table:
+    extension = path.suffix.lower()
     if not data:
         raise InputError("The file is empty.")
     if extension in _WORKBOOKS:
@@ -106,16 +163,12 @@ def _load_members(path: Path, sheet: str | None) -> Table:
     tables = {}
     rows, columns = 0, set()
     with archive.members(path) as members:
-        for member in members:
-            if not is_table(member.name):
-                continue
+        filled = [member for member in members if is_table(member.name) and member.size]
+        _measure_members(filled)
+        for member in filled:
             data = member.read(limits.MAX_FILE_BYTES)
-            if not data:
-                continue
-            try:
+            with _naming(member):
                 table = tables[member.name] = _load_bytes(data, PurePath(member.name), sheet)
-            except InputError as error:
-                raise InputError(f"In {member.name}: {error}") from error
             rows += len(table.cells)
             columns.update(table.columns)
             limits.check_shape(rows, len(columns))

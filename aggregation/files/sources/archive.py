@@ -5,7 +5,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,9 @@ _DAMAGED = (
     NotImplementedError,
     UnicodeError,
 )
+# A comment of the greatest length, and the records before it.
+_LONGEST_ENDING = 2**16 + 98
+_SHORTEST_ENTRY = 46
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,16 @@ class Member:
 
     def read(self, limit: int) -> bytes:
         limits.check(self.size, limit, "bytes", self.name)
-        try:
-            with self.open() as file:
-                return file.read(self.size)
-        except (*_DAMAGED, OSError) as error:
-            raise InputError(f"Cannot read {self.name}: {error}.") from error
+        with reading(self.name), self.open() as file:
+            return file.read(self.size)
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (*_DAMAGED, OSError) as error:
+        raise InputError(f"Cannot read {name}: {error}.") from error
 
 
 def check_file(path: Path) -> None:
@@ -46,6 +54,8 @@ def check_file(path: Path) -> None:
 
 
 def open_zip(file: Path | IO[bytes]) -> zipfile.ZipFile:
+    with file.open("rb") if isinstance(file, Path) else nullcontext(file) as content:
+        _check_directory(content)
     try:
         opened = zipfile.ZipFile(file)
     except _DAMAGED as error:
@@ -83,6 +93,20 @@ def members(path: Path) -> Iterator[list[Member]]:
                 for entry in opened.infolist()
             ]
         )
+
+
+def _check_directory(file: IO[bytes]) -> None:
+    """Count a long list of members on disk, since `zipfile` makes an object of each at once."""
+    tail = file.seek(max(file.seek(0, io.SEEK_END) - _LONGEST_ENDING, 0))
+    ending, size, end = file.read(), 0, 0
+    # The ordinary and the ZIP64 record follow the list, and give its size at these places.
+    for signature, start, stop in ((b"PK\5\6", 12, 16), (b"PK\6\6", 40, 48)):
+        if (place := ending.rfind(signature)) >= 0:
+            size, end = int.from_bytes(ending[place + start : place + stop], "little"), tail + place
+    if size > _SHORTEST_ENTRY * limits.MAX_MEMBERS:
+        file.seek(max(end - size, 0))
+        entries = sum(block.count(b"PK\1\2") for block in iter(partial(file.read, 2**20), b""))
+        limits.check(entries, limits.MAX_MEMBERS, "files inside")
 
 
 def _check_sizes(sizes: list[int]) -> None:

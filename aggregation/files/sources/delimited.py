@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from functools import lru_cache
 
 import pandas as pd
 import pyarrow as pa
@@ -21,9 +22,9 @@ _QUOTED = r'"[^"]*(?:""[^"]*)*"'
 
 def load(data: bytes) -> Table:
     text, notes = decode(data)
-    separator = _separator(text)
+    separator = find_separator(text)
     has_quoting = _check_quotes(text, separator)
-    widths = _widths(text, separator, has_quoting)
+    widths = row_widths(text, separator, has_quoting)
     limits.check_shape(text.count("\n") or text.count("\r"), max(widths))
     encoded = text.encode()
 
@@ -64,7 +65,7 @@ def load(data: bytes) -> Table:
     return table
 
 
-def _separator(text: str) -> str:
+def find_separator(text: str) -> str:
     # A header that names known columns is a surer sample than prose full of commas.
     sample = text[:_SAMPLE_CHARACTERS]
     headers = (
@@ -75,6 +76,12 @@ def _separator(text: str) -> str:
     if len(candidates) == 1:
         return candidates.pop()
 
+    return _detect(sample)
+
+
+@lru_cache(256)
+def _detect(sample: str) -> str:
+    """A large file is asked twice: when it is measured, and when it is read."""
     import clevercsv  # Takes longer to import than a small file takes to read.
 
     dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
@@ -100,7 +107,7 @@ def _check_quotes(text: str, separator: str) -> bool:
     return True
 
 
-def _widths(text: str, separator: str, has_quoting: bool) -> list[int]:
+def row_widths(text: str, separator: str, has_quoting: bool) -> list[int]:
     """The number of cells in each of the first rows."""
     ends = f"{separator}\r\n"
     opening = f"(?: ?{_QUOTED})?" if has_quoting else ""

@@ -15,9 +15,6 @@ def load(data: bytes) -> Table:
 
     try:
         about = pq.read_metadata(pa.BufferReader(data))
-        limits.check_shape(about.num_rows, about.num_columns)
-        size = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
-        limits.check(size, limits.MAX_UNPACKED_BYTES, "bytes when unpacked")
         # Text stays a dictionary until its full size is known: one long value can fill every row.
         paths = [about.schema.column(n).path for n in range(about.num_columns)]
         flat = [path for path in paths if "." not in path]

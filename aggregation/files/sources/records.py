@@ -73,6 +73,8 @@ def _parse(text: str) -> tuple[list[int], list[Any]]:
             value, end = read(text, start)
             lines.append(line)
             values.append(value)
+            if type(value) is not dict and len(values) > 1:
+                break  # It is refused as a record, whatever follows.
             if len(values) > limits.MAX_ROWS:
                 limits.check(len(values), limits.MAX_ROWS, "rows or more")
     except json.JSONDecodeError as error:
@@ -81,7 +83,7 @@ def _parse(text: str) -> tuple[list[int], list[Any]]:
         )
         raise InputError(f"{problem} (in the value that starts on line {line}).") from error
     except RecursionError as error:
-        raise _too_deep() from error
+        raise too_deep() from error
     except InputError:
         raise
     except ValueError as error:
@@ -132,8 +134,8 @@ def _check_nesting(level: list[Any]) -> None:
         level = [value for value in inside if type(value) in (dict, list)]
         if not level:
             return
-    raise _too_deep()
+    raise too_deep()
 
 
-def _too_deep() -> InputError:
+def too_deep() -> InputError:
     return InputError(f"The JSON is nested more than {limits.MAX_NESTING} levels deep.")

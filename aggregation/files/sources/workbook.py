@@ -18,7 +18,6 @@ from aggregation.errors import InputError
 from aggregation.files import limits
 from aggregation.files.cells import cell_text
 from aggregation.files.names import is_named, named
-from aggregation.files.sources.archive import open_zip
 from aggregation.files.sources.header import find_header, table_below
 from aggregation.files.table import Table, quoted
 
@@ -27,8 +26,6 @@ _NO_DATA = named("read_me about notes instructions codebook")
 
 @contextmanager
 def opened(data: bytes) -> Iterator[CalamineWorkbook]:
-    if data.startswith(b"PK"):
-        open_zip(io.BytesIO(data)).close()
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             yield book
@@ -45,7 +42,7 @@ def load(data: bytes, sheet: str | None) -> Table:
         limits.check_shape(chosen.end[0] + 1, chosen.end[1] + 1)
         rows = chosen.to_python(skip_empty_area=False, preserve_errors=True)
     columns = (
-        [cell.value if isinstance(cell, CellError) else cell_text(cell) for cell in column]
+        [cell if type(cell) is str else _text(cell) for cell in column]
         for column in zip(*rows, strict=True)
     )
     grid = pd.DataFrame(dict(enumerate(columns)), dtype="str")
@@ -53,6 +50,10 @@ def load(data: bytes, sheet: str | None) -> Table:
     if has_others:
         table.notes.append(f"Only the sheet {chosen.name!r} was read.")
     return table
+
+
+def _text(cell: object) -> str:
+    return cell.value if isinstance(cell, CellError) else cell_text(cell)
 
 
 def _choose_sheet(book: CalamineWorkbook, sheet: str | None) -> CalamineSheet:

@@ -1,4 +1,6 @@
 import io
+import tracemalloc
+import zipfile
 
 import pandas as pd
 import pytest
@@ -245,3 +247,20 @@ def test_the_preview_says_that_a_hold_out_would_end(owner_client, upload):
     factories.finish_jobs()
 
     assertContains(owner_client.get(upload("gold", gold)), "no longer held out")
+
+
+def test_a_small_zip_of_too_many_records_is_refused_in_little_memory(owner_client, upload):
+    packed = io.BytesIO()
+    with (
+        zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("a.json", "w") as member,
+    ):
+        member.writelines([b"[", *[b"{}," * 10**6] * 21, b"{}]"])
+    url = upload("items", packed.getvalue(), "a.zip")
+
+    tracemalloc.start()
+    try:
+        assertContains(owner_client.get(url), "rows or more; the limit is 20,000,000")
+        assert tracemalloc.get_traced_memory()[1] < 10**8
+    finally:
+        tracemalloc.stop()

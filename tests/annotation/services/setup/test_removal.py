@@ -27,7 +27,8 @@ def tallies(rows):
 
 def row_counts():
     models = apps.get_app_config("labelhub").get_models()
-    return {model.__name__: model._base_manager.count() for model in models}
+    # Joins are counted by a hash, for a few minutes, and belong to no campaign.
+    return {m.__name__: m._base_manager.count() for m in models if m.__name__ != "JoinCount"}
 
 
 def test_erasing_takes_the_votes_out_of_counts_and_results():
