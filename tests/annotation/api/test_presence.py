@@ -37,6 +37,8 @@ def wait(monkeypatch):
         later = timezone.now() + timedelta(seconds=seconds)
         monkeypatch.setattr(timezone, "now", lambda: later)
 
+    # Time passes only when a test says so.
+    pass_seconds(0)
     return pass_seconds
 
 
