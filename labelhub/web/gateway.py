@@ -8,9 +8,9 @@ import asyncio
 import io
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from contextlib import AbstractAsyncContextManager, ExitStack, closing, nullcontext
+from contextlib import AsyncExitStack, ExitStack, closing
 from dataclasses import dataclass, field
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -56,7 +56,7 @@ class Lane:
 
     threads: Executor
     seconds: float | None = None
-    turn: AbstractAsyncContextManager[Any] = field(default_factory=nullcontext)
+    turns: Sequence[asyncio.Semaphore] = ()
 
 
 @dataclass
@@ -130,7 +130,9 @@ class Exchange:
     async def _call(self, environ: WSGIEnvironment) -> Reply:
         loop, lane = asyncio.get_running_loop(), self.lane
         try:
-            async with asyncio.timeout(lane.seconds), lane.turn:
+            async with asyncio.timeout(lane.seconds), AsyncExitStack() as held:
+                for turn in lane.turns:
+                    await held.enter_async_context(turn)
                 return await loop.run_in_executor(lane.threads, _run, self.application, environ)
         except TimeoutError:
             raise _Refused(_error(503, "unavailable", "The server is busy.")) from None

@@ -105,8 +105,14 @@ class _Connections:
         if not path.startswith(WORKER_API):
             return Lane(self.for_workers, WORKERS_PATIENCE_SECONDS)
         key = path.removeprefix(WORKER_API).partition("/")[0]
-        turns = self.turns.setdefault(key, asyncio.Semaphore(THREADS_PER_CAMPAIGN))
-        return Lane(self.for_workers, WORKERS_PATIENCE_SECONDS, turns)
+        # Each kind of call queues by itself first, so that a backlog of joins holds up no vote,
+        # and one of votes no newcomer.
+        return Lane(self.for_workers, WORKERS_PATIENCE_SECONDS, [self.turn(path), self.turn(key)])
+
+    def turn(self, name: str) -> asyncio.Semaphore:
+        if (turn := self.turns.get(name)) is None:
+            turn = self.turns[name] = asyncio.Semaphore(THREADS_PER_CAMPAIGN)
+        return turn
 
 
 async def _serve(application: WSGIApplication, sockets: list[socket.socket]) -> None:

@@ -1,6 +1,8 @@
 import logging
 import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
@@ -57,3 +59,13 @@ def test_the_log_hides_the_key_in_a_missing_images_path():
     line = KeyHidingFormatter().format(record)
     assert "a.png" in line
     assert campaign.key not in line
+
+
+def test_sqlite_flushes_the_drives_own_cache(tmp_path):
+    path = tmp_path / "database"
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript(connections.sqlite(path)["OPTIONS"]["init_command"])
+        asked = [
+            database.execute(f"PRAGMA {name}").fetchone() for name in ("synchronous", "fullfsync")
+        ]
+    assert asked == [(2,), (1,)]
