@@ -181,8 +181,8 @@ def _value(field: forms.BoundField, value: Any) -> Value:
 
 
 def _in_words(field: forms.BoundField, value: Value) -> str:
-    if isinstance(field.field, forms.BooleanField):
+    if isinstance(widget := field.field.widget, forms.CheckboxInput):
         return "on" if value else "off"
-    titles = {str(choice): title for choice, title in getattr(field.field, "choices", ())}
+    titles = {str(choice): title for choice, title in getattr(widget, "choices", ())}
     words = [title if isinstance(title := titles.get(one), str) else one for one in value if one]
     return f"“{', '.join(words)}”" if words else "empty"

@@ -53,6 +53,11 @@ def test_lowering_votes_per_item_says_that_it_closes(campaign, load):
     assert stored("state", "votes_per_item") == ("closed", 1)
 
 
+def test_a_budget_that_is_spent_already_says_that_it_closes(campaign, load):
+    assertContains(load("settings").send(vote_budget=3), "This closes the campaign")
+    assert stored("state", "vote_budget") == ("open", None)
+
+
 def test_agreeing_to_one_thing_is_not_agreeing_to_another(campaign, load):
     stale = load("data", "action")
     campaigns.close(campaign)

@@ -53,6 +53,20 @@ def test_a_bad_correction_changes_nothing(body, item, patch):
     assert (item.text, item.version) == ("Teh sky", 0)
 
 
+def test_a_closed_campaign_whose_labels_read_the_text_is_computed_again(item):
+    campaigns.update(item.campaign, uses_text=True)
+    campaigns.close(item.campaign)
+    factories.finish_jobs()
+    question = item.campaign.asked[0]
+    before = results.result(question)
+
+    corrections.correct(item, text="The sky")
+
+    assert Inputs(question).stale_because(before) == ["texts in use"]
+    factories.finish_jobs()
+    assert Inputs(question).stale_because(results.result(question)) == []
+
+
 def test_only_runs_that_read_the_text_go_stale(item):
     campaigns.close(item.campaign)
     factories.finish_jobs()

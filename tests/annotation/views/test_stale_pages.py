@@ -49,6 +49,17 @@ def test_a_stale_settings_page_saves_only_its_own_edit(campaign, load):
     assert stored(*names) == ("Mine", 3, "open", False, "Reworded?")
 
 
+def test_a_stale_page_keeps_a_budget_and_names_a_choice_as_its_list_does(campaign, load):
+    stale = load("settings")
+    campaigns.update(campaign, vote_budget=9, uses_text=False)
+
+    conflict = stale.send(uses_text="true")
+
+    assertContains(conflict, "saved this as “Never”", status_code=400)
+    form_with(conflict, "shown").send()
+    assert stored("vote_budget", "uses_text") == (9, True)
+
+
 def test_a_conflict_shows_both_texts_and_saving_again_overrules(campaign, load):
     stale = load("journey")
     campaigns.update(campaign, consent="Their consent", instructions="Their instructions")
