@@ -22,14 +22,16 @@ CREATE, TOKENS = reverse("annotation:create"), reverse("annotation:tokens")
 @pytest.mark.django_db(transaction=True)
 def test_a_double_click_creates_one_campaign(owner, owner_client, monkeypatch):
     form, create = form_with(owner_client.get(CREATE), "title"), campaigns.create
-    clients, both = [factories.sign_in(Client(), owner) for _ in "ab"], threading.Barrier(2)
+    clients, created = [factories.sign_in(Client(), owner) for _ in "ab"], threading.Event()
 
     def create_slowly(*args, **kwargs):
+        campaign = create(*args, **kwargs)
+        created.set()
         time.sleep(0.2)
-        return create(*args, **kwargs)
+        return campaign
 
     def click(client):
-        both.wait()
+        assert client is clients[0] or created.wait(30)
         try:
             return replace(form, client=client).send(title="Pilot").url
         finally:
