@@ -53,10 +53,10 @@ class Pool(StudioView):
     def get(self, request: Request, key: str) -> JsonResponse:
         visit = self.reader()
         seen = sketches.seen_by(visit.campaign, visit.worker)
-        left = sketches.peeks_left(visit.campaign, visit.worker)
+        left = sketches.peeks_left(visit.campaign, visit.submission)
         return JsonResponse(
             {
-                "new": sketches.new_to(visit.campaign, visit.worker),
+                "new": [] if left == 0 else sketches.new_to(visit.campaign, visit.worker),
                 "seen": [{"sketch": pk, "version": version} for pk, version in seen],
                 "asking": studio.asked_about(visit.worker),
             }

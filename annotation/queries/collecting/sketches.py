@@ -3,7 +3,7 @@
 from django.db.models import F, OuterRef, QuerySet, Subquery
 
 from aggregation.files.sketches import Stroke
-from annotation.models import Campaign, Item, Vote, Worker
+from annotation.models import Campaign, Item, Submission, Vote, Worker
 
 # How many sketches a worker is offered at a time, and how many they can go back to.
 MOST_NEW = 6
@@ -23,15 +23,13 @@ def own_strokes(worker: Worker) -> list[Stroke]:
     return Item.objects.filter(author=worker).values_list("strokes", flat=True).first() or []
 
 
-def peeks_left(campaign: Campaign, worker: Worker) -> int | None:
+def peeks_left(campaign: Campaign, submission: Submission) -> int | None:
     limit = campaign.items_per_worker
-    return None if limit is None else max(0, limit - worker.answered)
+    return None if limit is None else max(0, limit - submission.answers)
 
 
 def new_to(campaign: Campaign, worker: Worker) -> list[int]:
     """Choose a few sketches that the worker has not voted on, other workers' before seeds."""
-    if peeks_left(campaign, worker) == 0:
-        return []
     vote = Vote.with_staged.filter(worker=worker, item=OuterRef("pk")).values("pk")
     unseen = open_to(campaign, worker).alias(vote=Subquery(vote)).filter(vote__isnull=True)
     seeds = unseen.filter(author=None, has_content=True)

@@ -119,7 +119,7 @@ def _ask_about(visit: Visit, item: Item) -> None:
     campaign, worker = visit.campaign, visit.worker
     if not sketches.own_strokes(worker):
         raise InputError(_("Draw something of your own before you peek."))
-    if sketches.peeks_left(campaign, worker) == 0:
+    if sketches.peeks_left(campaign, visit.submission) == 0:
         raise InputError(_("You have peeked at as many sketches as this study allows."))
     item.versions.get_or_create(version=item.version, defaults={"strokes": item.strokes})
     leases.take(campaign, worker, item.pk)
