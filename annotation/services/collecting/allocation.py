@@ -151,7 +151,9 @@ def _others_at_work(campaign: Campaign, worker: Worker) -> list[Worker]:
     """The workers who have an item now, and may take another after it."""
     limit = campaign.items_per_worker
     others = budget.holders(campaign).exclude(pk=worker.pk)
-    return [other for other in others if limit is None or other.answered + 1 < limit]
+    if limit is not None:
+        others = others.filter(submissions__is_current=True, submissions__answers__lt=limit - 1)
+    return list(others)
 
 
 def _store(spending: Spending) -> None:

@@ -55,7 +55,7 @@ async function stop(step, signal) {
   $("#stop").hidden = !(mayLeaveItems || step.state === "wait" || step.state === "studio");
   $("#stop").classList.toggle("quiet", step.state === "item");
   $("#no-work-yet").hidden = !config.isPaid || step.state !== "wait" || Boolean(memory.answered);
-  $("#leaves-early").hidden = !config.isPaid || step.reason !== "paused" || Boolean(studio) || !$("#no-work-yet").hidden;
+  $("#leaves-early").hidden = !config.isPaid || step.reason !== "paused" || Boolean($("#studio")) || !$("#no-work-yet").hidden;
   $("#stop").addEventListener("click", () => $("#confirm").showModal(), { signal });
   signal.addEventListener("abort", () => $("#confirm").close());
   await pressed($("#confirm-stop"), signal);
