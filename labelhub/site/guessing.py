@@ -8,7 +8,7 @@ from datetime import timedelta
 from ipaddress import IPv6Address
 from typing import Any
 
-from axes.helpers import get_client_username, get_cool_off
+from axes.helpers import get_client_username
 from axes.models import AccessAttempt
 from django.conf import settings
 from django.db.models import Max, Sum
@@ -32,7 +32,8 @@ def failure_limit(request: HttpRequest, credentials: dict[str, Any] | None) -> i
     if constant_time_compare(request.COOKIES.get(COOKIE, ""), _mark(name)):
         return GUESSES
     now = timezone.now()
-    recent = AccessAttempt.objects.filter(username=name, attempt_time__gte=now - get_cool_off())
+    since = now - timedelta(hours=settings.AXES_COOLOFF_TIME)
+    recent = AccessAttempt.objects.filter(username=name, attempt_time__gte=since)
     found = recent.aggregate(count=Sum("failures_since_start", default=0), last=Max("attempt_time"))
     if found["count"] >= ATTACKED and found["last"] > now - PAUSE:
         return 0

@@ -32,6 +32,7 @@ BACKLOG = 2048
 # Longer than proxies keep an idle connection, so that none is closed as a proxy reuses it.
 IDLE_SECONDS = 75
 STOPPING_SECONDS = 2
+MOST_KEPT = 32
 
 logger = logging.getLogger(__name__)
 # A malformed request is the client's fault, and the message would quote its address and link.
@@ -66,6 +67,8 @@ class _Connections:
         self.for_workers = ThreadPoolExecutor(WORKERS_THREADS, "workers")
         self.for_others = ThreadPoolExecutor(OTHER_THREADS, "others")
         self.turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+        # The worker's script and styles, which are half of a newcomer's requests.
+        self.immutable: dict[object, web.Response] = {}
         # The other quarter is for the database, uploads and downloads.
         self.most = _allow_open_files() * 3 // 4
         self.busy: set[web.RequestHandler] = set()
@@ -93,11 +96,19 @@ class _Connections:
         return self.server()
 
     async def respond(self, request: web.BaseRequest) -> web.StreamResponse:
+        asked = request.method, request.raw_path, request.headers.get("Accept-Encoding")
+        if kept := self.immutable.get(asked):
+            return web.Response(headers=kept.headers, body=kept.body)
         lane, keep = self.lane(request.path), partial(self.busy.add, request.protocol)
         try:
-            return await Exchange(request, self.application, lane, keep).respond()
+            response = await Exchange(request, self.application, lane, keep).respond()
         finally:
             self.busy.discard(request.protocol)
+        if isinstance(response, web.Response) and _never_changes(response):
+            if len(self.immutable) >= MOST_KEPT:
+                self.immutable.clear()
+            self.immutable[asked] = web.Response(headers=response.headers, body=response.body)
+        return response
 
     def lane(self, path: str) -> Lane:
         if not path.startswith(WORKERS_PATHS):
@@ -113,6 +124,12 @@ class _Connections:
         if (turn := self.turns.get(name)) is None:
             turn = self.turns[name] = asyncio.Semaphore(THREADS_PER_CAMPAIGN)
         return turn
+
+
+def _never_changes(response: web.Response) -> bool:
+    policy = response.headers.get("Cache-Control", "")
+    is_shared = "public" in policy and "Set-Cookie" not in response.headers
+    return response.status == 200 and is_shared and "immutable" in policy
 
 
 async def _serve(application: WSGIApplication, sockets: list[socket.socket]) -> None:

@@ -1,7 +1,9 @@
 """Clients who hold connections, beside a voter, on a server that may open few files."""
 
+import gzip
 import http.client
 import os
+import re
 import resource
 import socket
 import sys
@@ -141,7 +143,17 @@ def test_a_worker_is_told_to_go_on_with_a_long_answer(site, connect):
     assert reply_to(client).status == 200
 
 
-def test_malformed_requests_and_lost_clients_leave_nothing_in_the_log(site, connect):
+def test_the_pages_script_is_the_same_each_time_and_zipped_only_when_asked(site, connect):
+    page = reply_to(connect(f"GET /w/{site.work.split('/')[-2]}/")).read().decode()
+    script = re.search(r'src="(/w/assets/[^"]+)', page)[1]
+    zipped, plain, zipped_again, plain_again = (
+        reply_to(connect(f"GET {script}", Accept_Encoding=coding)).read()
+        for coding in ["gzip", "identity"] * 2
+    )
+    assert gzip.decompress(zipped) == gzip.decompress(zipped_again) == plain == plain_again
+
+
+def test_malformed_requests_leave_nothing_in_the_log(site, connect):
     assert reply_to(connect("GET /w/x/?worker=secret\x01 id")).status == 400
     assert call(site.url + "/healthz")[0] == 200
     assert "ERROR" not in site.log()
