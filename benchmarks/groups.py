@@ -114,13 +114,15 @@ def speed(options: argparse.Namespace) -> None:
             task = np.repeat(np.arange(items), each)
             stride = np.tile(np.arange(each), items) * random.choice([1, 3, 7, 9, 11], items)[task]
             worker = (random.integers(workers, size=items)[task] + stride) % workers
-            label = random.binomial(labels - 1, random.random(items)[task])
+            groups = pd.Series(random.integers(count, size=workers))
+            # Groups that differ take longest, since the bootstrap cannot stop early.
+            chances = random.random((items, count))[task, groups.to_numpy()[worker]]
+            label = random.binomial(labels - 1, chances)
             votes = pd.DataFrame({"task": task, "worker": worker, "label": label}).astype("str")
             votes = votes.sample(frac=1, random_state=0)
-            groups = pd.Series(random.integers(count, size=workers)).rename(str)
             peer = create("crowd-kit:majority")
             theirs = _seconds(peer.fit_predict, votes)
-            ours = _seconds(compare_groups, votes, groups, None, labels > 2)
+            ours = _seconds(compare_groups, votes, groups.rename(str), None, labels > 2)
             print(f"{name}, {labels} labels, {count} groups: {ours:.2f} s, {ours / theirs:.2f} x")
 
 

@@ -89,11 +89,19 @@ class Ballots:
         """Keep those of the cells that have another of them on their item."""
         return cells & (self.sum_by_task(cells) > 1)[self.cell_task]
 
+    @cached_property
+    def task_counts(self) -> Ints:
+        """(tasks, labels)"""
+        return count_pairs(self.task, self.label, self.n_tasks, self.n_labels)
+
     def sum_by_task(self, of_cells: Floats | Ints | Flags) -> Floats:
-        """Add up values of shape (cells,) or (cells, n)."""
-        if of_cells.ndim == 1:
-            return np.bincount(self.cell_task, of_cells, self.n_tasks)
-        return np.column_stack([self.sum_by_task(column) for column in of_cells.T])
+        return np.bincount(self.cell_task, of_cells, self.n_tasks).astype(float, copy=False)
+
+    def mix_by_task(self, rows: Ints, weights: Floats | Flags) -> Floats:
+        """(tasks, n) the weighted sums of `rows` (cells, n)."""
+        used = np.flatnonzero(weights)
+        entries = weights[used].astype(float), (self.cell_task[used], np.arange(len(used)))
+        return sparse.csr_array(entries, shape=(self.n_tasks, len(used))) @ rows[used]
 
 
 def count_pairs(rows: Ints, columns: Ints, height: int, width: int) -> Ints:

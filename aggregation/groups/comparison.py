@@ -112,6 +112,10 @@ def compare_groups(
     item_p = divided.p_value.min(initial=1) if divided.searched else None
     tests, correction = _corrected(lean=lean_p.min(), pattern=pattern_p, items=item_p)
     p_value = min(p for p in tests.values() if p is not None)
+    # An item is never said to divide groups that are not said to differ.
+    item_p_values = np.maximum(divided.p_value, p_value)
+    if item_p is not None:
+        tests["items"] = max(float(item_p), p_value)
     changed = weighing.changes(ballots, shown, weights, values)
 
     table = pd.DataFrame({"workers": shared.group_size, "weight": weights}, names.rename("group"))
@@ -120,8 +124,7 @@ def compare_groups(
         **_differences(coded.labels if values is None else None, tested, lean_p, design),
         p_value=np.minimum(lean_p.min(axis=0) * correction, 1),
     )
-    # An item is never said to divide groups that are not said to differ.
-    items = {"gap": divided.gap, "p_value": np.maximum(divided.p_value, p_value)}
+    items = {"gap": divided.gap, "p_value": item_p_values}
     changes = {
         name: pd.Categorical.from_codes(codes[changed.listed], coded.labels)
         for name, codes in (("label", changed.before), ("weighted_label", changed.after))
@@ -178,7 +181,7 @@ def _corrected(**p_values: float | None) -> tuple[dict[str, float | None], float
 def _levels(
     labels: pd.Index, by_label: list[Leans], values: Floats | None, of_scale: Leans
 ) -> dict[str, Floats]:
-    columns = {}
+    columns: dict[str, Floats] = {}
     shares = np.clip([each.level.value for each in by_label], 0, 1)
     for label, each, share in zip(labels, by_label, shares / shares.sum(axis=0), strict=True):
         low, high = np.clip(each.level.interval(), 0, 1)
@@ -200,13 +203,15 @@ def _differences(
         leans = tested[place]
         low, high = leans.difference.interval(ALPHA / len(tested))
         members = leans.of_workers[design.member[:, group] > 0]
+        # A few workers who happen to be alike say little about their group's spread.
+        spread = max(members.std(ddof=1), leans.spread)
         rows.append(
             {
                 "difference": leans.difference.value[group],
                 "difference_low": low[group],
                 "difference_high": high[group],
                 "above_items": members.mean(),
-                "above_items_error": members.std(ddof=1) / np.sqrt(len(members)),
+                "above_items_error": spread / np.sqrt(len(members)),
             }
         )
     about = {} if labels is None else {"label": labels[-len(tested) :][chosen]}

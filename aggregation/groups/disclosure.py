@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aggregation.groups.ballots import Ballots, Flags, count_pairs
+from aggregation.groups.ballots import Ballots, Flags
 from aggregation.votes import Ints
 
 SMALLEST_CELL = 3
@@ -31,23 +31,23 @@ def disclose(ballots: Ballots, smallest: int) -> Disclosure:
         return (voters >= smallest) | ((voters >= fewest) & (counts.max(axis=1) < voters))
 
     is_large = (ballots.cell_group < ballots.n_groups) & (ballots.cell_size >= fewest)
-    counts = ballots.cell_counts - _cover(ballots, is_large, smallest)
+    counts = _after_cover(ballots, is_large, smallest)
     is_shown = is_large.copy()
     is_shown[is_large] = is_safe(counts[is_large])
-    totals = count_pairs(ballots.task, ballots.label, ballots.n_tasks, ballots.n_labels)
 
     def rest() -> Ints:
-        return totals - ballots.sum_by_task(counts * is_shown[:, None]).astype(int)
+        return ballots.task_counts - ballots.mix_by_task(counts, is_shown).astype(int)
 
-    left = rest()
-    is_exposed = left.any(axis=1) & ~is_safe(left)
+    is_exposed = ballots.sum_by_task(is_shown) > 0
+    left = rest()[is_exposed]
+    is_exposed[is_exposed] = left.any(axis=1) & ~is_safe(left)
     # Any safe cell makes the rest safe by joining it.
     is_shown[_least(ballots, is_shown & is_exposed[ballots.cell_task], ballots.cell_size)] = False
     return Disclosure(counts, is_large, is_shown, rest())
 
 
-def _cover(ballots: Ballots, is_large: Flags, smallest: int) -> Ints:
-    """(cells, labels) votes drawn at random from an item's largest cell, to fill a small rest.
+def _after_cover(ballots: Ballots, is_large: Flags, smallest: int) -> Ints:
+    """(cells, labels) the counts, once an item's largest cell has filled a small rest at random.
 
     Otherwise one worker who skipped the survey would hide a whole group on every item they saw.
     """
@@ -55,12 +55,12 @@ def _cover(ballots: Ballots, is_large: Flags, smallest: int) -> Ints:
     needed = np.where(outside > 0, smallest - outside, 0)[ballots.cell_task]
     can_spare = is_large & (needed > 0) & (ballots.cell_size - needed >= smallest)
     givers = _least(ballots, can_spare, -ballots.cell_size)
-    moved, random = np.zeros_like(ballots.cell_counts), np.random.default_rng(0)
+    counts, random = ballots.cell_counts.copy(), np.random.default_rng(0)
     for drawn in range(smallest - 1):
         givers = givers[needed[givers] > drawn]
-        running = (ballots.cell_counts[givers] - moved[givers]).cumsum(axis=1)
-        moved[givers, (running <= random.integers(running[:, -1])[:, None]).sum(axis=1)] += 1
-    return moved
+        running = counts[givers].cumsum(axis=1)
+        counts[givers, (running <= random.integers(running[:, -1])[:, None]).sum(axis=1)] -= 1
+    return counts
 
 
 def _least(ballots: Ballots, among: Flags, keys: Ints) -> Ints:

@@ -99,7 +99,8 @@ def _as_categories(values: pd.Series, smallest: int) -> pd.Series:
 def _are_ids(numbers: pd.Series) -> bool:
     """Whole numbers that never repeat. Only among a few people could they be ages, say."""
     is_serial = numbers.max() - numbers.min() == len(numbers) - 1
-    return numbers.is_unique and (numbers % 1 == 0).all() and (len(numbers) >= 20 or is_serial)
+    is_whole = (numbers % 1 == 0).all()
+    return bool(numbers.is_unique and is_whole and (len(numbers) >= 20 or is_serial))
 
 
 def _bands(numbers: Floats, smallest: int) -> tuple[Floats, list[str]]:

@@ -47,6 +47,7 @@ class Leans:
     level: Estimates  # the group's mean score, had it seen all the shared items
     difference: Estimates  # that, less the other groups'
     of_workers: Floats  # (workers,) each one's lean
+    spread: float  # the standard deviation of those within groups
 
 
 class Design:
@@ -98,12 +99,15 @@ class Design:
         spare = max(self.member.sum() - count, 1)
         pooled = self.weight @ (sums / self.votes) ** 2 / spare * self.expected.sum(axis=0)
 
+        means = of_workers @ self.member / self.member.sum(axis=0)
+        within = of_workers - self.member @ means
         errors = np.sqrt([own, pooled])
         freedom = np.array([np.maximum(own_freedom, 1), np.full(2 * count, spare)])
         return Leans(
             Estimates(overall + effects, errors[:, :count], freedom[:, :count]),
             Estimates(effects / (1 - self.share), errors[:, count:], freedom[:, count:]),
             of_workers,
+            float(np.sqrt(within @ within / spare)),
         )
 
     def _influence(self, sums: Floats, by_vote: sparse.csr_array) -> Floats:
@@ -119,4 +123,4 @@ class Design:
         return sparse.csr_array((amounts, self.shared.worker, starts), shape=shape)
 
     def _sum_by_worker(self, amounts: Floats) -> Floats:
-        return np.bincount(self.shared.worker, amounts, len(self.votes))
+        return np.bincount(self.shared.worker, amounts, len(self.votes)).astype(float, copy=False)

@@ -13,9 +13,11 @@ from aggregation.votes import Floats
 
 FLIPS = 999
 # A larger study is tested on a fixed sample, of whole items and of the voters in a large cell.
-MOST_AMOUNTS, MOST_IN_CELL = 150_000, 100
+MOST_AMOUNTS, MOST_IN_CELL = 100_000, 100
 
 _FLIPS_AT_ONCE = 111
+# So many flips that do as well as the votes settle the matter.
+_ENOUGH = 100
 
 
 def pattern_p_value(shared: Ballots, scores: Floats, leans: Floats) -> float | None:
@@ -29,12 +31,14 @@ def pattern_p_value(shared: Ballots, scores: Floats, leans: Floats) -> float | N
     ]
     observed = sum(each.observed() for each in contrasts)
     random, as_large = np.random.default_rng(0), np.zeros(2)
-    for _ in range(FLIPS // _FLIPS_AT_ONCE):
+    flips = 0
+    while flips < FLIPS and as_large.max() < _ENOUGH:
+        flips += _FLIPS_AT_ONCE
         coins = random.integers(2, size=(contrasts[0].workers, _FLIPS_AT_ONCE), dtype=bool)
         signs = coins.astype("f4") * 2 - 1
         flipped = np.sum([each.flipped(signs) for each in contrasts], axis=0)
         as_large += (flipped >= observed - 1e-4 * (1 + abs(observed))).sum(axis=1)
-    return (1 + as_large.max()) / (1 + FLIPS)
+    return (1 + as_large.max()) / (1 + flips)
 
 
 class _Contrasts:

@@ -78,8 +78,7 @@ def group_weights(names: pd.Index, population: Population | None) -> tuple[Float
 
 def changes(ballots: Ballots, shown: Disclosure, weights: Floats, values: Floats | None) -> Changes:
     """Label by the most votes, or on a scale with `values` by the step nearest the mean."""
-    totals = count_pairs(ballots.task, ballots.label, ballots.n_tasks, ballots.n_labels)
-    before = _winners(totals, values)
+    before = _winners(ballots.task_counts, values)
 
     def weighed(votes: Ballots) -> Ints:
         return _weighed(votes, weights, values, before)
@@ -94,7 +93,7 @@ def changes(ballots: Ballots, shown: Disclosure, weights: Floats, values: Floats
     # A change is named only if it also follows from the shown cells and the rest as one group.
     cell_weights = np.append(weights, 0)[ballots.cell_group] * shown.is_shown
     covered = ballots.sum_by_task(cell_weights)
-    public = ballots.sum_by_task(shown.counts * (cell_weights / _voters(shown.counts))[:, None])
+    public = ballots.mix_by_task(shown.counts, cell_weights / _voters(shown.counts))
     public += shown.rest * ((1 - covered) / _voters(shown.rest))[:, None]
     is_changed = after != before
     listed = np.flatnonzero(is_changed & (covered > 0) & (_winners(public, values) == after))

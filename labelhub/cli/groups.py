@@ -94,7 +94,8 @@ def _attribute(path: Path, name: str) -> "pd.Series":
     if LEANING in table and name in {LEANING, reading.columns[LEANING], *{STANCE} - {*table}}:
         return stances(table[LEANING]).rename(name)
     if name not in table:
-        raise InputError(f"There is no attribute {name!r}. It has: {', '.join(table) or 'none'}.")
+        known = ", ".join(table.columns) or "none"
+        raise InputError(f"There is no attribute {name!r}. It has: {known}.")
     return table[name]
 
 

@@ -24,6 +24,11 @@ def test_review_the_demos_results(site, page):
     expect(page.get_by_text(re.compile(r"How Automatic #\d+ adds it up"))).to_be_visible()
 
     page.emulate_media(color_scheme="dark")
+    visit("Groups")
+    expect(page.get_by_text("The groups differ item by item")).to_be_visible()
+    page.get_by_label("Left, %").fill("70")
+    follow("Weigh as this population", "button")
+    expect(page.get_by_text("as in your population")).to_be_visible(timeout=PATIENCE)
     visit("Runs")
     visit("Compare runs")
     visit("Workers")

@@ -65,6 +65,7 @@ def test_the_items_that_divide_are_told_from_the_rest():
     found = compared(sizes=(80, 80), items=40, votes_per_item=160, split=0.5, split_items=0.1)
 
     assert sorted(found.items.query("p_value < 0.05").index) == [0, 1, 2, 3]
+    assert found.tests["items"] == found.items["p_value"].min() >= found.p_value
     assert (found.counts["dividing_items"], found.counts["searched_items"]) == (4, 40)
 
 
