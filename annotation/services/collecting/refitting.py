@@ -104,13 +104,13 @@ def _refit(attempt: Attempt[Refit]) -> None:
     found, starts = _fit(attempt, campaign, items.index, _unpacked(guidance.starts))
     found["votes"] = items["counted"] - items["leases"]
     has_votes = found["votes"] > 0
+    if has_votes.any():
+        point = [spent, round(float(found["confidence"].mean()), 4)]
+        guidance.history = _with_point(guidance.history, point)
     # By the rule of succession, n repeated votes cannot show errors to be rarer than 1 in n + 2.
     repeats = int((found["votes"][has_votes] - 1).sum())
     found["confidence"] = found["confidence"].clip(upper=(repeats + 1) / (repeats + 2))
     guidance.items, guidance.starts = found[has_votes].to_parquet(), _packed(starts)
-    if has_votes.any():
-        point = [spent, round(float(found["confidence"].mean()), 4)]
-        guidance.history = _with_point(guidance.history, point)
     allocation.withdraw_in_batches(campaign)
     with locked(campaign):
         guidance.save()
