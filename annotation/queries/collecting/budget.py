@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from django.db.models import Count, F, IntegerField, QuerySet, Sum
-from django.db.models.functions import Greatest
+from django.db.models.functions import Coalesce, Greatest
 
 from annotation.models import Campaign, Guidance, Item, Skip, Vote, Worker
 from annotation.queries import scans
@@ -16,6 +16,8 @@ from annotation.queries.reviewing import votes
 # Without a limit, a few items that nobody agrees on would take all that the others save.
 USUAL_MOST = 10
 MOST_TO_AVERAGE = 3
+# Stands for an `even_votes` of null, which means all of them.
+UNRECORDED = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -74,19 +76,22 @@ def askable(campaign: Campaign) -> QuerySet[Item]:
 def standing(campaign: Campaign) -> pd.DataFrame:
     """Return the items that workers can be asked about, by id and in their shuffled order.
 
-    Beside `target` and `even_votes`: `held` is an item's votes and leases, `counted` the same
+    Beside `target` and `even` (votes): `held` is an item's votes and leases, `counted` the same
     without excluded workers' votes, and `passes` its abstentions and skips.
     """
     rows = askable(campaign).annotate(
-        held=F("vote_count") + F("leases"), passes=F("abstentions") + F("skip_count")
+        held=F("vote_count") + F("leases"),
+        passes=F("abstentions") + F("skip_count"),
+        even=Coalesce("even_votes", UNRECORDED),
     )
-    columns = ["id", "shuffle_key", "target", "even_votes", "held", "leases", "passes"]
-    table = scans.table(rows, columns)
-    table = table.astype(dict.fromkeys(columns, np.int64) | {"even_votes": float})
-    table = table.sort_values("shuffle_key").set_index("id")
+    columns = ["id", "shuffle_key", "target", "even", "held", "leases", "passes"]
+    table = scans.table(rows, columns).astype(np.int64).sort_values("shuffle_key").set_index("id")
     excluded = votes.standing_exclusions(campaign).values("worker")
-    lost = _voters_by_item(Vote.objects.filter(worker__in=excluded, label__isnull=False))
-    return table.assign(counted=table["held"] - lost.reindex(table.index, fill_value=0))
+    lost = Vote.objects.filter(worker__in=excluded, label__isnull=False)
+    table["counted"] = table["held"] - _count_on(
+        table.index, set(lost.values_list("item", "worker"))
+    )
+    return table
 
 
 def guidance(campaign: Campaign) -> pd.DataFrame | None:
@@ -95,13 +100,25 @@ def guidance(campaign: Campaign) -> pd.DataFrame | None:
     return pd.read_parquet(io.BytesIO(stored)) if stored else None
 
 
+def curve(campaign: Campaign) -> list[list[float]]:
+    """Return the votes spent and the mean confidence at some refits, the latest last."""
+    stored = Guidance.objects.filter(campaign=campaign).values_list("history", flat=True)
+    return stored.first() or []
+
+
+def votes_between_refits(campaign: Campaign) -> int:
+    points = curve(campaign)
+    return int(points[-1][0] - points[-2][0]) if len(points) > 1 else 0
+
+
 def times_seen(workers: list[Worker], items: pd.Index) -> np.ndarray:
     """Count, for each of these items, the given workers who have had it or have it now."""
-    answered = _voters_by_item(Vote.with_staged.filter(worker__in=workers))
-    skipped = _voters_by_item(Skip.objects.filter(worker__in=workers))
-    in_hand = pd.Series([worker.item_id for worker in workers], dtype="Int64").value_counts()
-    counts = [each.reindex(items, fill_value=0) for each in (answered, skipped, in_hand)]
-    return np.sum(counts, axis=0, dtype=np.int64)
+    answered, skipped = (
+        rows.filter(worker__in=workers).values_list("item", "worker")
+        for rows in (Vote.with_staged, Skip.objects)
+    )
+    in_hand = [(worker.item_id, worker.pk) for worker in workers if worker.item_id]
+    return _count_on(items, {*answered.union(skipped), *in_hand})
 
 
 def lack_of_votes(campaign: Campaign) -> str:
@@ -123,6 +140,7 @@ def lack_of_votes(campaign: Campaign) -> str:
     )
 
 
-def _voters_by_item(rows: QuerySet[Vote] | QuerySet[Skip]) -> pd.Series:
-    counts = rows.values_list("item").annotate(Count("worker", distinct=True))
-    return pd.Series(dict(counts), dtype=np.int64)
+def _count_on(items: pd.Index, pairs: set[tuple[int, int]]) -> np.ndarray:
+    """Count the pairs of an item and a worker that each of these items has."""
+    rows = items.get_indexer(pd.Index([item for item, _ in pairs], dtype=np.int64))
+    return np.bincount(rows[rows >= 0], minlength=len(items))

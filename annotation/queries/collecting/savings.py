@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Avg, Count, F, Max, Min, Q
 
-from annotation.models import Campaign, Guidance, Job
+from annotation.models import Campaign, Job
 from annotation.queries.background import health
 from annotation.queries.collecting import budget
 
@@ -46,7 +46,7 @@ def savings(campaign: Campaign) -> Savings | None:
     terms, spent = budget.Terms.of(campaign, items["items"]), budget.spent(campaign)
     left, is_closed = max(terms.total - spent, 0), campaign.state == Campaign.State.CLOSED
     is_complete = not items.pop("wanted") and is_closed and spent > 0
-    curve = Guidance.objects.filter(campaign=campaign).values_list("history", flat=True).first()
+    curve = budget.curve(campaign)
     return Savings(
         total=terms.total,
         spent=spent,
@@ -57,7 +57,7 @@ def savings(campaign: Campaign) -> Savings | None:
         stop_confidence=terms.confidence,
         **items,
         confidence=curve[-1][1] if curve else None,
-        curve=curve or [],
+        curve=curve,
         problem="" if is_closed else budget.lack_of_votes(campaign) or _why_even(campaign),
     )
 

@@ -1,6 +1,7 @@
 """Where the rest of a vote budget should go. A slot is room for one more vote on an item."""
 
 import math
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,8 @@ SAMPLE_VOTES, SAMPLE_ITEMS, SAMPLE_SHARE = 3, 200, 0.2
 FEWEST_TO_SETTLE = 2
 # Until the next refit, each new vote on an item is taken to halve the value of another.
 DECAY = 0.5
+# A round lasts this many times the votes that came between the last two refits.
+PACE_MARGIN = 1.25
 
 
 class Spending:
@@ -30,13 +33,15 @@ class Spending:
         guidance: pd.DataFrame | None = None,
         *,
         expects_refit: bool = True,
+        pace: int = 0,
     ) -> None:
         self.items, self.left, count = items, left, len(items)
         self.held, self.counted, passes = (
             items[n].to_numpy() for n in ("held", "counted", "passes")
         )
         # Large enough that workers seldom run out between refits, small enough to be selective.
-        self.round = max(math.ceil(count / 10), min(math.ceil(count / 4), 25))
+        usual = max(math.ceil(count / 10), min(math.ceil(count / 4), 25))
+        self.round = max(usual, min(math.ceil(PACE_MARGIN * pace), count // 2))
 
         self.least = np.full(count, terms.least)
         sampled = int(SAMPLE_SHARE * (terms.total - terms.least * count) / (SAMPLE_VOTES - 1))
@@ -65,6 +70,7 @@ class Spending:
             budget.unclaimed(campaign),
             budget.guidance(campaign),
             expects_refit=bool(health.live_workers()),
+            pace=budget.votes_between_refits(campaign),
         )
 
     def plan(self) -> None:
@@ -92,15 +98,21 @@ class Spending:
             if not self._open(is_possible, min(self.round, math.ceil(self._reserve() / 2))):
                 self.free = promised
 
-    def targets(self) -> pd.DataFrame:
-        """Return each item's `target` and `even_votes`."""
+    def changes(self) -> dict[tuple[int, int], list[int]]:
+        """Return the ids of the items to change, by their new `target` and `even_votes`."""
         target = self.held + self.free
-        even = np.fmin(self.items["even_votes"].to_numpy(), self.held).astype(np.int64)
+        even = np.minimum(self.items["even"].to_numpy(), self.held)
         if self.is_guided or self.is_sure.any() or (even < self.held).any():
             even = np.maximum(even, self.floor + self.held - self.counted)
         else:
             even = target
-        return pd.DataFrame({"target": target, "even_votes": even}, self.items.index)
+        differs = (target != self.items["target"].to_numpy()) | (
+            even != self.items["even"].to_numpy()
+        )
+        changes = defaultdict(list)
+        for pk, *new in np.c_[self.items.index, target, even][differs].tolist():
+            changes[new[0], new[1]].append(pk)
+        return changes
 
     def _follow(self, found: pd.DataFrame, terms: Terms, expects_refit: bool) -> None:
         since = self.counted - found["votes"].fillna(0).to_numpy()

@@ -157,10 +157,8 @@ def _others_at_work(campaign: Campaign, worker: Worker) -> list[Worker]:
 
 
 def _store(spending: Spending) -> None:
-    wanted = spending.targets()
-    changed = wanted[(wanted != spending.items[wanted.columns]).any(axis="columns")]
-    for (target, even_votes), rows in changed.groupby(["target", "even_votes"]):
-        for items in _in_chunks(rows.index.tolist()):
+    for (target, even_votes), ids in spending.changes().items():
+        for items in _in_chunks(ids):
             items.update(target=target, even_votes=even_votes)
 
 

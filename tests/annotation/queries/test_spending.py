@@ -14,7 +14,7 @@ def test_a_plan_never_promises_more_than_is_left_and_every_slot_can_be_taken():
         held, passes = rng.integers(0, 6, size), rng.integers(0, 8, size) * rng.integers(2)
         lost = rng.binomial(held, 0.1)
         items = pd.DataFrame(
-            {"target": held, "even_votes": np.nan, "held": held, "passes": passes}
+            {"target": held, "even": held, "held": held, "passes": passes}
         ).assign(counted=held - lost)
         found = pd.DataFrame(rng.random((size, 2)), columns=["value", "confidence"])
         found["votes"] = items["counted"]
@@ -27,7 +27,9 @@ def test_a_plan_never_promises_more_than_is_left_and_every_slot_can_be_taken():
             assert spending.free.sum() == left or not could_grow.any()
         spending.open_among(rng.random(size) < 0.3, takers=rng.integers(0, 2, size))
 
-        target, is_open = spending.targets()["target"], spending.free > 0
+        target, is_open = held.copy(), spending.free > 0
+        for (new, _), rows in spending.changes().items():
+            target[rows] = new
         assert 0 <= (target - held).min() <= (target - held).sum() <= left
         assert (target - lost <= terms.most)[is_open].all()
         # As `Item.claimed` counts.
