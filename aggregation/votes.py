@@ -91,6 +91,11 @@ class Votes:
         return self.task_counts.any(axis=1).astype(float)
 
     @cached_property
+    def times_asked(self) -> Ints:
+        """(tasks,) votes and abstentions received."""
+        return self.task_counts.sum(axis=1) + np.bincount(self.abstained_on, minlength=self.n_tasks)
+
+    @cached_property
     def has_voted(self) -> Floats:
         """(workers,) 1 where a worker cast a vote and 0 where they only abstained."""
         return self.worker_counts.any(axis=1).astype(float)
@@ -128,6 +133,17 @@ class Votes:
         """Make the checked rows of `probas` (tasks, labels) certain, in place, and return it."""
         probas[self.checked] = np.eye(self.n_labels)[self.gold[self.checked]]
         return probas
+
+    def only(self, rows: Ints) -> "Votes":
+        """Keep the tasks at the rising `rows`, which must include every task that was asked."""
+        if len(rows) == self.n_tasks:
+            return self
+        place = np.zeros(self.n_tasks, dtype=self.task.dtype)
+        place[rows] = np.arange(len(rows))
+        task, abstained_on = place[self.task], place[self.abstained_on]
+        return replace(
+            self, tasks=self.tasks[rows], task=task, gold=self.gold[rows], abstained_on=abstained_on
+        )
 
     def as_one_voice(self, group: Ints) -> "Votes":
         """Leave each group one vote on an item: its commonest, or each of those that tie.
@@ -181,7 +197,7 @@ def encode(
     for more in more_tasks:
         task, tasks = _with_more(task, tasks, more)
     worker, workers = _encode_ids(frame["worker"])
-    known = _gold_series(gold)
+    known = gold_series(gold)
     label, seen = factorize(frame["label"])
     named = seen[seen != ""]
     classes = _classes(named, known) if labels is None else _given_classes(labels)
@@ -246,7 +262,7 @@ def _given_classes(labels: Sequence[Any]) -> pd.Index:
     return classes
 
 
-def _gold_series(gold: Gold | None) -> pd.Series:
+def gold_series(gold: Gold | None) -> pd.Series:
     if isinstance(gold, pd.DataFrame) and {"task", "label"} <= set(gold.columns):
         gold = gold.set_index("task")["label"]
     if not isinstance(gold, pd.Series | Mapping | None):
@@ -272,6 +288,8 @@ def _encode_gold(known: pd.Series, tasks: pd.Index, classes: pd.Index) -> Ints:
 
 def positions(index: pd.Index, values: pd.Index) -> Ints:
     """Find `values` in `index`, or -1. The text "7" from a file or a form finds the number 7."""
+    if index.equals(values):
+        return np.arange(len(index))
     found = index.get_indexer(values)
     if (found < 0).all() and (as_text := index.astype(str)).is_unique:
         return as_text.get_indexer(values.astype(str))

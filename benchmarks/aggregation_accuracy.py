@@ -31,16 +31,17 @@ class DataSet:
     votes: pd.DataFrame
     truth: pd.Series
     preferred_label: str | None
+    texts: pd.Series | None = None
 
     @property
     def is_binary(self) -> bool:
         return self.votes["label"].nunique() == 2
 
-    def fit(self, method: str, *gold: pd.Series) -> Any:
+    def fit(self, method: str, *gold: pd.Series, **hints: Any) -> Any:
         model = create(method)
         if hasattr(model, "preferred_label"):
             model.preferred_label = self.preferred_label
-        return model.fit(self.votes, *gold)
+        return model.fit(self.votes, *gold, **hints)
 
 
 def data_sets(folder: Path, preferred: list[str]) -> Iterator[DataSet]:
@@ -52,7 +53,10 @@ def data_sets(folder: Path, preferred: list[str]) -> Iterator[DataSet]:
         known = truth[truth["task"].isin(votes["task"])].set_index("task")["label"]
         label = min(set(preferred) & set(votes["label"]), default=None)
         print(path.parent.name, file=sys.stderr)
-        yield DataSet(path.parent.name, votes, known, label)
+        items, texts = path.with_name("items.csv"), None
+        if items.exists():
+            texts = pd.read_csv(items, dtype=str, keep_default_na=False).set_index("task")["text"]
+        yield DataSet(path.parent.name, votes, known, label, texts)
 
 
 def score(model: Any, truth: pd.Series) -> dict[str, float]:

@@ -7,9 +7,10 @@ import numpy as np
 from scipy.special import digamma
 
 from aggregation.methods import parameters
-from aggregation.methods.base import Estimate, IterativeMethod
+from aggregation.methods.base import Estimate
 from aggregation.methods.dawid_skene import vote_rates
 from aggregation.methods.numerics import log_likelihood_ratios, normalize, softmax
+from aggregation.methods.resuming import ResumableMethod
 from aggregation.methods.scores import ByHiddenState
 from aggregation.votes import Floats, Votes
 
@@ -18,7 +19,7 @@ SUBTYPE_PRIOR, RIGHT_PRIOR, WRONG_PRIOR = 0.1, 4.0, 1.0
 
 
 @dataclass(kw_only=True, eq=False)
-class EBCC(IterativeMethod):
+class EBCC(ResumableMethod):
     """Variational Bayes. Each class has subtypes, and each worker a confusion row per subtype."""
 
     name = "ebcc"
@@ -52,7 +53,10 @@ class EBCC(IterativeMethod):
         class_prior = votes.has_votes @ shares + 1e-3
         vote_prior = np.where(np.eye(votes.n_labels), RIGHT_PRIOR, WRONG_PRIOR)[:, :, None]
         allowed = np.where(votes.gold[votes.checked, None] == classes, 0, -np.inf)[:, :, None]
-        joint: Floats = shares[:, :, None] * self._first_subtypes(shares)
+        if self.start:
+            joint = self.start.posterior(votes).reshape(shape)
+        else:
+            joint = shares[:, :, None] * self._first_subtypes(shares)
         while True:
             counts = votes.sum_by_answer(joint) + vote_prior
             sizes = np.einsum("t,tkm->km", votes.has_votes, joint)

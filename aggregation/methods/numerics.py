@@ -26,6 +26,19 @@ def normalize(weights: Floats | Ints) -> Floats:
     return shares
 
 
+def level(scores: Floats) -> Floats:
+    """Centre each row of (rows, classes) on 0."""
+    columns = np.asfortranarray(scores)
+    return columns - columns.mean(axis=1, keepdims=True)
+
+
+def widened(values: Floats, rows: Ints, size: int, fill: float = 0) -> Floats:
+    """Put `values` at `rows` of an array that has `size` rows."""
+    whole = np.full((size, *values.shape[1:]), fill, dtype=float)
+    whole[rows] = values
+    return whole
+
+
 def posterior(scores: Floats, log_prior: Floats | float = 0.0) -> tuple[Floats, float]:
     """Return each row's posterior from log-likelihoods (rows, classes), and the log-evidence."""
     shares = np.add(scores, log_prior, order="F")

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import logsumexp
 
-from aggregation.methods.numerics import blocks
-from aggregation.votes import Floats, Votes
+from aggregation.methods.numerics import blocks, widened
+from aggregation.votes import Floats, Ints, Votes
 
 
 @dataclass(frozen=True)
@@ -112,3 +112,16 @@ class Blend(Scores):
     def totals(self, votes: Votes) -> Floats:
         terms = [factor * scores.totals(votes) for factor, scores in self.terms]
         return np.sum(terms, axis=0) + sum(self.others.values())
+
+
+@dataclass(frozen=True)
+class OnSomeTasks(Scores):
+    """Scores that were fitted to the tasks at `rows`, which have all the votes."""
+
+    scores: Scores
+    rows: Ints
+
+    def parts(self, votes: Votes) -> Parts:
+        parts = self.scores.parts(votes.only(self.rows))
+        others = {n: widened(part, self.rows, votes.n_tasks) for n, part in parts.others.items()}
+        return Parts(parts.votes, others)

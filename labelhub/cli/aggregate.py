@@ -34,6 +34,20 @@ def aggregate(
     ] = "auto",
     preferred_label: shared.PreferredLabel = None,
     gold: shared.Gold = None,
+    texts: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Items (task, text). Similar items inform each other."),
+    ] = None,
+    predictions: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Models' labels (task, worker, label), to be weighed."),
+    ] = None,
+    suggest_votes: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, help="List only the N items where one more vote would help most."
+        ),
+    ] = None,
     param: shared.Parameters = None,
     labels: Labels = None,
     ordered: Annotated[
@@ -57,9 +71,13 @@ def aggregate(
     from aggregation.files import read_gold
     from aggregation.files.labels import spelled_as
 
-    _refuse_to_overwrite([votes, gold, items], [output, workers_output])
+    _refuse_to_overwrite([votes, gold, items, texts, predictions], [output, workers_output])
     classes = shared.split_labels(labels)
     options = shared.parse_parameters(method, param)
+    for_auto = {"--texts": texts, "--predictions": predictions, "--suggest-votes": suggest_votes}
+    for flag, value in for_auto.items():
+        if value is not None and method != "auto":
+            raise typer.BadParameter(f"only auto can use it, not {method}", param_hint=flag)
     columns = shared.column_mapping(task=task_column, worker=worker_column, label=label_column)
     table = _read(votes, classes, items, layout=layout, sheet=sheet, columns=columns)
     seen = classes or sorted(table["label"].dropna().unique())
@@ -85,7 +103,15 @@ def aggregate(
         if strangers := int((~known.index.isin(table["task"].unique())).sum()):
             shared.note(f"Gold labels for tasks that have no votes: {strangers:,}.")
 
-    model = aggregation.create(method, labels=classes, **options).fit(table, gold=known)
+    hints: dict[str, Any] = {}
+    if texts is not None:
+        hints["texts"] = _read_texts(texts)
+        _check_tasks(texts, hints["texts"].index, table)
+    if predictions is not None:
+        hints["predictions"] = _read_predictions(predictions, seen)
+        _check_tasks(predictions, hints["predictions"]["task"], table)
+
+    model = aggregation.create(method, labels=classes, **options).fit(table, gold=known, **hints)
     shared.note(model.summary_)
     if ties := int(model.labels_.isna().sum()):
         shared.note(f"Tied, so left without a label: {ties:,} of {len(model.labels_):,} items.")
@@ -96,7 +122,11 @@ def aggregate(
             shared.note(found.campaign.two_sides_note)
             workers = grounded(workers, found.workers)
         shared.write_output(workers.rename_axis("worker").reset_index(), workers_output)
-    shared.write_output(_label_table(model), output)
+    labelled = _label_table(model)
+    if suggest_votes is not None and isinstance(model, aggregation.Auto):
+        labelled = labelled.join([model.items_["votes"], model.vote_values_])
+        labelled = labelled.loc[model.suggest_votes(suggest_votes)]
+    shared.write_output(labelled.rename_axis("task").reset_index(), output)
 
 
 def convert(
@@ -130,6 +160,41 @@ def _read(path: Path, labels: list[str] | None, items: Path | None, **how: Any) 
     return reading.table
 
 
+def _read_texts(path: Path) -> "pd.Series":
+    from aggregation import InputError
+    from aggregation.files import read_items
+
+    with shared.naming(path):
+        reading = read_items(path)
+        shared.note_reading(reading, "items")
+        texts = reading.table.set_index("task")["text"]
+        if texts.eq("").all():
+            raise InputError("None of its items has a text.")
+    return texts
+
+
+def _read_predictions(path: Path, labels: list[str]) -> "pd.DataFrame":
+    from aggregation.files import read_votes
+    from aggregation.files.labels import spelled_as
+
+    with shared.naming(path):
+        reading = read_votes(path)
+        shared.note_reading(reading, "predictions")
+    said = reading.table["label"]
+    spelling = {label: spelled_as(label, labels) for label in said.dropna().unique()}
+    return reading.table.assign(label=said.map(spelling))
+
+
+def _check_tasks(path: Path, tasks: "pd.Index | pd.Series", votes: "pd.DataFrame") -> None:
+    from aggregation import InputError
+
+    if len(tasks) and len(votes) and not votes["task"].isin(tasks).any():
+        raise InputError(
+            f"{path.name}: None of its task ids, such as '{next(iter(tasks))}', is among those of "
+            f"the votes, such as '{votes['task'].iloc[0]}'."
+        )
+
+
 def _refuse_to_overwrite(inputs: list[Path | None], outputs: list[Path | None]) -> None:
     taken = {path.resolve() for path in inputs if path}
     for path in filter(None, outputs):
@@ -142,4 +207,4 @@ def _label_table(model: "Method") -> "pd.DataFrame":
     table = model.probas_.add_prefix("probability_")
     table.insert(0, "label", model.labels_)
     table.insert(1, "probability", model.probas_.max(axis="columns"))
-    return table.join(model.items_.filter(like="rating")).rename_axis("task").reset_index()
+    return table.join(model.items_.filter(regex="^rating|^label_from_votes$"))

@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from aggregation.votes import Ints
 
 
-def splits(is_voted: NDArray[np.bool_], n_folds: int) -> Iterator[tuple[Ints, Ints]]:
-    """Yield voted rows to learn from and other rows to predict, until all are predicted.
+def splits(is_known: NDArray[np.bool_], n_folds: int) -> Iterator[tuple[Ints, Ints]]:
+    """Yield known rows to learn from and other rows to predict, until all are predicted.
 
-    The voted rows are dealt out evenly, in an order that no pattern in the ids can line up with.
+    The known rows are dealt out evenly, in an order that no pattern in the ids can line up with.
     """
-    order = np.lexsort([np.random.default_rng(0).random(len(is_voted)), is_voted])
+    order = np.lexsort([np.random.default_rng(0).random(len(is_known)), is_known])
     folds = order.argsort() % n_folds
     for fold in np.unique(folds):
-        yield np.flatnonzero(is_voted & (folds != fold)), np.flatnonzero(folds == fold)
+        yield np.flatnonzero(is_known & (folds != fold)), np.flatnonzero(folds == fold)
 
 
 def at_most(rows: Ints, size: int) -> Ints:

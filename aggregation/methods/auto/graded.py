@@ -13,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from aggregation.methods.base import Estimate, IterativeMethod
+from aggregation.methods.base import Estimate
 from aggregation.methods.hidden_states import update_items
 from aggregation.methods.numerics import cell_widths, grid_interval, normalize, softmax
+from aggregation.methods.resuming import ResumableMethod, Start
 from aggregation.methods.scores import ByHiddenState
 from aggregation.scales import values_of
 from aggregation.votes import Floats, Votes
@@ -40,19 +41,20 @@ class Round(NamedTuple):
 
 
 @dataclass(kw_only=True, eq=False)
-class GradedResponse(IterativeMethod):
+class GradedResponse(ResumableMethod):
     """Learns `items_.rating`: the mean that an item would get if every worker rated it."""
 
     def estimate(self, votes: Votes) -> Estimate:
-        fit, converged = self._converge(_rounds(votes))
+        fit, converged = self._converge(_rounds(votes, self.start))
         ratings = values_of(votes.labels) @ fit.typical
         low, high = (
             np.interp(end, np.linspace(0, 1, len(ratings)), ratings)
             for end in grid_interval(fit.items, cell_widths(len(POSITIONS)))
         )
+        scores = ByHiddenState(fit.messages[:, :, None], USUAL_POSITIONS + np.log(fit.keen))
         return Estimate(
-            probas=normalize(fit.items @ fit.keen.T),
-            scores=ByHiddenState(fit.messages[:, :, None], USUAL_POSITIONS + np.log(fit.keen)),
+            probas=softmax(scores.totals(votes)),
+            scores=scores,
             vote_weights=np.zeros(votes.worker_counts.shape),
             items=rating_columns(votes, fit.items @ ratings, low, high),
             converged=converged,
@@ -66,12 +68,16 @@ def rating_columns(votes: Votes, mean: Floats, low: Floats, high: Floats) -> dic
     return {name: np.where(votes.has_votes, column, np.nan) for name, column in columns.items()}
 
 
-def _rounds(votes: Votes) -> Iterator[Round]:
+def _rounds(votes: Votes, start: Start | None) -> Iterator[Round]:
     cast = votes.worker_counts.sum(axis=0) + 0.5
     above = 1 - cast.cumsum()[:-1] / cast.sum()
     thresholds = -1.5 * logit(above)
     population = softmax(-((SLOPE - 1.5) ** 2 + OFFSET**2 + 4 * np.log(SPREAD) ** 2)[None] / 2)[0]
     workers = np.tile(population, (votes.n_workers, 1))
+    if start:
+        table = np.log(_chances(thresholds)).reshape(len(population), -1)
+        seen = votes.sum_by_answer(update_items(votes, start.table, USUAL_POSITIONS)[0])
+        workers = softmax(seen.reshape(votes.n_workers, -1) @ table.T + np.log(population))
     steps = np.linspace(0, 1, votes.n_labels)
     while True:
         chances = _chances(thresholds)

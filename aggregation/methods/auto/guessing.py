@@ -8,12 +8,14 @@ many labels, where a worker's own matrix would be mostly empty.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 import numpy as np
 
-from aggregation.methods.base import Estimate, IterativeMethod
+from aggregation.methods.base import Estimate
 from aggregation.methods.dawid_skene import class_posterior, confusion_counts, vote_rates
 from aggregation.methods.numerics import log_likelihood_ratios, normalize, posterior
+from aggregation.methods.resuming import ResumableMethod
 from aggregation.methods.scores import ByWorker
 from aggregation.votes import Floats, Votes
 
@@ -22,7 +24,7 @@ HABIT_PRIOR = 3
 
 
 @dataclass(kw_only=True, eq=False)
-class EffortOrGuess(IterativeMethod):
+class EffortOrGuess(ResumableMethod):
     """A worker's own record on a label outweighs the formula after `formula_votes` votes."""
 
     formula_votes: float = np.inf
@@ -45,10 +47,12 @@ class EffortOrGuess(IterativeMethod):
         crowd = 0.8 * np.eye(classes) + 0.2 / classes
         trying = np.full((votes.n_workers, 1, 1), 0.5) * crowd
         formula = trying + 0.5 / classes
-        probas = votes.with_gold(normalize(votes.task_counts))
-        while True:
+        first = self.start.posterior(votes) if self.start else normalize(votes.task_counts)
+        probas = votes.with_gold(first)
+        # After a warm start the items are nearly settled, and the workers must catch up at once.
+        for steps in chain([20 if self.start else 2], repeat(2)):
             counts = confusion_counts(votes, probas)
-            for _ in range(2):
+            for _ in range(steps):
                 tried = counts * trying / formula
                 tried_by_vote = tried @ np.ones(classes)
                 effort = (tried_by_vote.sum(axis=1) + 1) / (cast.sum(axis=1) + 2)

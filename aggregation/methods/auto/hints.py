@@ -1,6 +1,6 @@
 """What is known of the items besides their votes: their texts, and outside models' labels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -22,10 +22,7 @@ class Hints:
     text: TextModel | None
     models: pd.Index
     predicted: Ints  # (models, tasks) each model's label, or -1
-
-    @property
-    def names(self) -> list[Any]:
-        return [*self.models, *([] if self.text is None else ["text"])]
+    unused_labels: Sequence[Any] = ()
 
 
 @dataclass(frozen=True)
@@ -52,18 +49,17 @@ class Given:
             found.append(factorize(self.predictions["task"])[1])
         return found
 
-    def encode(self, votes: Votes) -> Hints | None:
+    def encode(self, votes: Votes, earlier: TextModel | None, has_all_labels: bool) -> Hints | None:
+        """An `earlier` text model is kept if the texts are the same."""
         if self.texts is None and self.predictions is None:
             return None
         text = None
         if self.texts is not None:
             texts = self.texts.set_axis(positions(votes.tasks, self.texts.index))
-            text = TextModel(
-                texts[texts.str.contains(r"\S", na=False) & (texts.index >= 0)].sort_index()
-            )
+            text = earlier if earlier and earlier.texts.equals(texts) else TextModel(texts)
         if self.predictions is None:
             return Hints(text, pd.Index([], name="model"), np.zeros((0, votes.n_tasks), int))
-        return Hints(text, *_encode_predictions(self.predictions, votes))
+        return Hints(text, *_encode_predictions(self.predictions, votes, has_all_labels))
 
 
 def _text_series(texts: Texts) -> pd.Series:
@@ -91,14 +87,17 @@ def _without_surrogates(text: Any) -> str:
     return str(text).encode(errors="replace").decode()
 
 
-def _encode_predictions(frame: pd.DataFrame, votes: Votes) -> tuple[pd.Index, Ints]:
+def _encode_predictions(
+    frame: pd.DataFrame, votes: Votes, has_all_labels: bool
+) -> tuple[pd.Index, Ints, list[Any]]:
     model, models = factorize(frame["worker"])
     label, seen = factorize(frame["label"])
     task, tasks = factorize(frame["task"])
     task = positions(votes.tasks, tasks)[task]
     codes = positions(votes.labels, seen)
-    # Early in a study, a model may give a label that nobody has voted for yet.
-    if (codes < 0).all() and votes.n_labels > 1 and len(unknown := seen[seen != ""]):
+    unknown = seen[(codes < 0) & (seen != "")].tolist()
+    # Early in a study, a model may well give a label that nobody has voted for yet.
+    if unknown and (has_all_labels or ((codes < 0).all() and votes.n_labels > 1)):
         raise unknown_label("prediction", unknown[0], votes.labels)
     label = np.append(codes, -1)[label]
     model, task, label = (column[(label >= 0) & (task >= 0)] for column in (model, task, label))
@@ -107,4 +106,4 @@ def _encode_predictions(frame: pd.DataFrame, votes: Votes) -> tuple[pd.Index, In
     if len(clashes := np.flatnonzero(predicted[model, task] != label)):
         name, where = models[model[clashes[0]]], votes.tasks[task[clashes[0]]]
         raise InputError(f"Model '{name}' gives task '{where}' two different labels.")
-    return models.rename("model"), predicted
+    return models.rename("model"), predicted, unknown

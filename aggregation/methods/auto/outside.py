@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from aggregation.methods.auto.cautious import share_of_caution
 from aggregation.methods.auto.folds import at_most, splits
-from aggregation.methods.numerics import normalize, softmax
+from aggregation.methods.numerics import level, normalize, softmax
 from aggregation.votes import Floats, Ints, Votes
 
 # A model's own record on a label outweighs its overall accuracy after this many items.
@@ -22,7 +22,7 @@ SHARPNESS, ERRORS = (
 MOST_ITEMS = 5_000
 
 
-def predict(said: Ints, votes: Votes, probas: Floats) -> Floats:
+def predict(said: Ints, votes: Votes, probas: Floats, is_known: NDArray[np.bool_]) -> Floats:
     """(tasks, labels) the log-likelihood of what a model `said`, which is -1 where it said nothing.
 
     The model's confusions are learned from the `probas` of other items.
@@ -31,12 +31,12 @@ def predict(said: Ints, votes: Votes, probas: Floats) -> Floats:
     covered = np.flatnonzero(said >= 0)
     # With single votes, the model's confusions cannot be told from the crowd's.
     own_record = 1 - share_of_caution(votes)
-    for seen, unseen in splits(votes.has_votes[covered] > 0, FOLDS):
+    for seen, unseen in splits(is_known[covered], FOLDS):
         rows = at_most(covered[seen], MOST_ITEMS)
         if len(rows) and np.ptp(said[rows]):
             table = np.log(_confusions(said[rows], probas[rows], own_record))
             scores[covered[unseen]] = table[said[covered[unseen]]]
-    return scores - scores.mean(axis=1, keepdims=True)
+    return level(scores)
 
 
 def _confusions(said: Ints, probas: Floats, own_record: float) -> Floats:

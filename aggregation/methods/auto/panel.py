@@ -19,8 +19,11 @@ from aggregation.methods.auto.recipes import (
     Recipe,
     dawid_skene,
 )
+from aggregation.methods.auto.state import State, saved, start_of
 from aggregation.methods.base import Estimate, Progress
 from aggregation.methods.confirmation_bias import DECISIVE_EVIDENCE, ConfirmationBias
+from aggregation.methods.numerics import level
+from aggregation.methods.resuming import ResumableMethod
 from aggregation.methods.scores import Blend, Scores
 from aggregation.methods.sides import first_sides
 from aggregation.votes import Floats, Votes
@@ -64,6 +67,7 @@ class Panel:
     n_iter: int
     tol: float
     progress: Progress
+    earlier: State = field(default_factory=dict)
     _fits: dict[Model, Opinion] = field(default_factory=dict)
 
     def opinions(self, recipe: Recipe) -> list[Opinion]:
@@ -98,7 +102,15 @@ class Panel:
 
     def _fit(self, model: Model, votes: Votes, start: float, end: float) -> Opinion:
         method = model.method(**dict(model.options), **self._options(start, end))
+        if isinstance(method, ResumableMethod):
+            method.start = start_of(model, self.earlier, votes)
         return self._opinion(model.title, method.estimate(votes))
+
+    @property
+    def state(self) -> State:
+        """Fits that few votes could be compared in are no place to start from."""
+        fits = {} if share_of_caution(self.votes) else self._fits
+        return saved(self.votes, {model: each.source for model, each in fits.items()})
 
     @cached_property
     def _taught_by_gold(self) -> list[Opinion]:
@@ -142,7 +154,7 @@ class Panel:
         to_beat = self.fit(DIFFICULTY, 0.6, 0.6).evidence - DECISIVE_EVIDENCE * discount
         model = ConfirmationBias(preferred_label=self.preferred_label, **self._options(0.6, 1))
         fit, scores, converged = model.fit_items(self._blind, first_sides(self._blind), to_beat)
-        raw = self._centred(scores)
+        raw = level(scores.totals(self.votes))
         return Opinion(BIAS_MODEL, scores, raw, converged=converged, evidence=fit.evidence)
 
     @cached_property
@@ -152,14 +164,12 @@ class Panel:
         return replace(self.votes, gold=np.full_like(self.votes.gold, -1))
 
     def _opinion(self, model: str, fit: Estimate) -> Opinion:
-        raw = self._centred(fit.scores)
+        # The probabilities give the scores back, unless many votes have rounded one to 0.
+        is_whole = fit.probas.min() > 1e-300
+        raw = level(np.log(fit.probas) if is_whole else fit.scores.totals(self.votes))
         return Opinion(
             model, fit.scores, raw, converged=fit.converged, evidence=fit.evidence, items=fit.items
         )
-
-    def _centred(self, scores: Scores) -> Floats:
-        totals = np.asfortranarray(scores.totals(self.votes))
-        return totals - totals.mean(axis=1, keepdims=True)
 
     def _spread(self, opinion: Opinion) -> float:
         return float(np.sqrt(self._mean(opinion.scores**2).sum()))

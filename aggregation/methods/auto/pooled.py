@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aggregation.methods.base import Estimate, IterativeMethod
+from aggregation.methods.base import Estimate
 from aggregation.methods.dawid_skene import (
     class_posterior,
     class_prior,
@@ -13,6 +13,7 @@ from aggregation.methods.dawid_skene import (
     vote_rates,
 )
 from aggregation.methods.numerics import log_likelihood_ratios, normalize, softmax
+from aggregation.methods.resuming import ResumableMethod
 from aggregation.methods.scores import Blend, ByWorker, Scores
 from aggregation.votes import Floats, Votes
 
@@ -25,7 +26,7 @@ def pooled_counts(votes: Votes, probas: Floats, crowd_votes: float) -> Floats:
 
 
 @dataclass(kw_only=True, eq=False)
-class PooledDawidSkene(IterativeMethod):
+class PooledDawidSkene(ResumableMethod):
     """Learns from gold, but gives each checked item the probabilities it would have unchecked.
 
     A worker's own record outweighs the crowd's after `crowd_votes` votes on a class.
@@ -34,7 +35,7 @@ class PooledDawidSkene(IterativeMethod):
     crowd_votes: float
 
     def estimate(self, votes: Votes) -> Estimate:
-        (_, counts, prior), converged = self._converge(self._rounds(votes))
+        (probas, counts, prior), converged = self._converge(self._rounds(votes))
         confusion = vote_rates(counts)
         scores: Scores = ByWorker(np.log(confusion), np.log(prior))
         if len(votes.checked):
@@ -44,8 +45,9 @@ class PooledDawidSkene(IterativeMethod):
             removed = np.zeros(votes.task_counts.shape)
             removed[known] = votes.sum_by_task(np.log(without / confusion))[known]
             scores = Blend([(1, scores)], {"checks": removed})
+            probas = softmax(scores.totals(votes))
         return Estimate(
-            probas=softmax(scores.totals(votes)),
+            probas=probas,
             scores=scores,
             vote_weights=log_likelihood_ratios(confusion),
             converged=converged,
@@ -58,6 +60,8 @@ class PooledDawidSkene(IterativeMethod):
         anchor = class_prior(votes, probas)
         if len(votes.checked):
             probas = _judged_by_gold(votes)
+        elif self.start:
+            probas = self.start.posterior(votes)
         while True:
             counts = pooled_counts(votes, probas, self.crowd_votes)
             prior = (class_prior(votes, probas) + anchor) / 2

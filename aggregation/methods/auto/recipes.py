@@ -23,6 +23,10 @@ class Model:
     # Whether it takes a worker who keeps to one label for a guesser.
     expects_guessing: bool = field(default=False, repr=False)
 
+    @property
+    def key(self) -> str:
+        return "-".join([self.method.__name__, *(str(value) for _, value in self.options)])
+
 
 def dawid_skene(crowd_votes: float) -> Model:
     return Model("Dawid-Skene", PooledDawidSkene, (("crowd_votes", crowd_votes),))

@@ -12,9 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from aggregation.methods.base import Estimate, IterativeMethod
+from aggregation.methods.base import Estimate
 from aggregation.methods.hidden_states import update_items
 from aggregation.methods.logistic import determinants, logistic_step
+from aggregation.methods.numerics import softmax
+from aggregation.methods.resuming import ResumableMethod, Start
 from aggregation.methods.scores import ByHiddenState
 from aggregation.votes import Floats, Votes
 
@@ -27,13 +29,13 @@ USUAL_SPREAD_WORKERS = 5
 
 
 @dataclass(kw_only=True, eq=False)
-class LatentTrait(IterativeMethod):
+class LatentTrait(ResumableMethod):
     """An item's probabilities are those of the average worker's vote on it."""
 
     def estimate(self, votes: Votes) -> Estimate:
-        (second, scores, workers, evidence), converged = self._converge(_rounds(votes))
+        (_, scores, workers, evidence), converged = self._converge(_rounds(votes, self.start))
         return Estimate(
-            probas=np.stack([1 - second, second]).T,
+            probas=softmax(scores.totals(votes)),
             scores=scores,
             vote_weights=workers[:, [0, 0]],
             converged=converged,
@@ -42,13 +44,19 @@ class LatentTrait(IterativeMethod):
         )
 
 
-def _rounds(votes: Votes) -> Iterator[tuple[Floats, ByHiddenState, Floats, float]]:
+def _rounds(
+    votes: Votes, start: Start | None
+) -> Iterator[tuple[Floats, ByHiddenState, Floats, float]]:
     voted = votes.worker_counts.any(axis=1)
     totals = votes.worker_counts.sum(axis=0) + 1
     average = np.array([FIRST_SENSITIVITY, np.log(totals[1] / totals[0])])
     workers = np.tile(average, (votes.n_workers, 1))
     precision = np.linalg.inv(USUAL_SPREAD)
     sizes = np.exp(-(POSITIONS**2) / 2)
+    if start:
+        workers = (start.table[:, 1] - start.table[:, 0]) @ np.linalg.pinv(DESIGN)
+        sizes = np.exp(start.prior).reshape(2, -1).sum(axis=0)
+        average = workers[voted].mean(axis=0)
     worker_cost = np.inf
     while True:
         second = expit(workers @ DESIGN).clip(1e-6, 1 - 1e-6)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from aggregation.methods.auto.recipes import Recipe
-from aggregation.votes import Floats, Votes
+from aggregation.votes import Floats, Ints, Votes
 
 # One vote may be unable to turn a label that a few could, so runs of votes are valued too.
 RUNS = (1, 2, 4, 8)
@@ -23,10 +23,9 @@ def vote_values(votes: Votes, probas: Floats, recipe: Recipe) -> Floats:
     """
     ranked = np.log(np.sort(probas, axis=1)[:, -2:].clip(1e-6))
     lead = np.diff(ranked, axis=1).sum(axis=1)
-    received = votes.task_counts.sum(axis=1)
-    asked = received + np.bincount(votes.abstained_on, minlength=votes.n_tasks)
+    received, asked = votes.task_counts.sum(axis=1), votes.times_asked
 
-    def known(n: Floats) -> Floats:
+    def known(n: Ints) -> Floats:
         """The share of the final lead's variance that `n` votes have settled."""
         return recipe.correlation * n / recipe.redundancy(n)
 

@@ -18,9 +18,18 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 OUTER_PUNCTUATION = r"^\pP+|\pP+$"
 
 
+def readable(texts: pd.Series) -> pd.Series:
+    """Return what will be read of the texts that are not blank, in the order of their index."""
+    limit = _longest_read(pa.array(texts, pa.large_string()))
+    read = texts if limit is None else texts.str.slice(0, limit)
+    return read[read.str.strip().str.len() > 0].sort_index()
+
+
 def features(texts: pd.Series) -> sparse.csr_array:
     """(texts, features) words, and where the texts are few, pairs and pieces of words."""
-    read = _shortened(pa.chunked_array(pa.array(texts, pa.large_string())).combine_chunks())
+    if texts.empty:
+        return sparse.csr_array((0, 0))
+    read = pa.chunked_array(pa.array(texts, pa.large_string())).combine_chunks()
     size = pc.sum(pc.binary_length(read)).as_py()
     has_pairs = size <= MOST_BYTES_FOR_PAIRS
     word, starts = _words(read, 1 if has_pairs else 2)
@@ -32,18 +41,14 @@ def features(texts: pd.Series) -> sparse.csr_array:
     return weighed[0] if len(kinds) == 1 else sparse.hstack(weighed, format="csr") * 0.5**0.5
 
 
-def _shortened(texts: pa.Array) -> pa.Array:
-    """Cut the longest texts to one length, at which all of them fit in `MOST_BYTES`."""
-    lengths = np.sort(pc.binary_length(texts).to_numpy())
+def _longest_read(texts: pa.Array) -> int | None:
+    """The number of characters to cut the longest texts to, so that all fit in `MOST_BYTES`."""
+    lengths = np.sort(pc.binary_length(texts).fill_null(0).to_numpy())
     if lengths.sum() <= MOST_BYTES:
-        return texts
+        return None
     limits = (MOST_BYTES - lengths.cumsum() + lengths) // np.arange(len(lengths), 0, -1)
     limit = max(int(limits[np.argmax(limits < lengths)]), LEAST_READ)
-    sample = texts.slice(0, 1000)
-    width = pc.sum(pc.binary_length(sample)).as_py() / max(
-        pc.sum(pc.utf8_length(sample)).as_py(), 1
-    )
-    return pc.utf8_slice_codeunits(texts, 0, int(limit / max(width, 1)))
+    return int(limit * pc.sum(pc.utf8_length(texts)).as_py() / lengths.sum())
 
 
 def _split(texts: pa.Array) -> tuple[Ints, Ints, pa.Array]:

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from aggregation.simulation import simulate
+from aggregation.simulation.hints import simulate_predictions, simulate_texts
 from labelhub.cli import app
 
 VOTES = "task,worker,label\n007,u,Yes\n007,v,Yes\n007,w,No\n007,x,Yes\n=7,u,Yes\n=7,v,No\n=7,w,?\n"
@@ -86,3 +88,40 @@ def test_bad_input_names_the_cause_and_writes_nothing(run, options, message):
 def test_importing_the_commands_loads_nothing_heavy():
     code = "import sys, labelhub.cli.aggregate; print({'pandas', 'django'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_texts_and_predictions_inform_the_labels_and_votes_are_suggested(run):
+    crowd = simulate(items=300, votes_per_item=3, sides=False, accuracy=(0.55, 0.85))
+    crowd.votes[crowd.votes["task"] != "t7"].to_csv("votes.csv", index=False)
+    simulate_texts(crowd.truth, telling=0.4).to_csv("items.csv")
+    said = simulate_predictions(crowd.truth.str.upper(), [0.85], seed=1)
+    said.to_csv("models.csv", index=False)
+    command = "aggregate votes.csv --texts items.csv --predictions models.csv"
+
+    result = run(f"{command} -o labels.csv")
+    run(f"{command} --suggest-votes 5 -o next.csv")
+
+    assert "text counted for about" in result.stderr and "m1 for about" in result.stderr
+    labels = pd.read_csv("labels.csv", index_col="task")
+    right = labels[["label", "label_from_votes"]].eq(crowd.truth, axis=0).mean()
+    assert right["label"] > right["label_from_votes"] + 0.05
+    wanted = pd.read_csv("next.csv")
+    assert (len(wanted), wanted["task"][0], wanted["votes"][0]) == (5, "t7", 0)
+    assert wanted["vote_value"].is_monotonic_decreasing
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--texts items.csv", "items.csv: None of its task ids, such as 'other'"),
+        ("--suggest-votes 3 --method dla", "only auto can use it"),
+        ("--texts items.csv -o items.csv", "is also used for another file"),
+    ],
+)
+def test_hints_that_cannot_be_used_are_refused(run, options, message):
+    Path("items.csv").write_text("task,text\nother,Some words\n")
+
+    result = run(f"aggregate votes.csv {options}")
+
+    assert result.exit_code != 0
+    assert message in " ".join(f"{result.exception} {result.stderr}".replace("│", "").split())
