@@ -1,11 +1,12 @@
 """Many workers at once, through several real server processes."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.crowd import Crowd, finished_runs, stored_votes
-from tests.support.servers import free_port, wait_until
+from tests.support.servers import call, free_port, wait_until
 
 SIX_RUNS = ["succeeded"] * 6
 
@@ -13,6 +14,7 @@ SIX_RUNS = ["succeeded"] * 6
 @pytest.fixture(params=["site", "distributed_site"])
 def two_servers(request):
     site = request.getfixturevalue(request.param)
+    site.environment["LABELHUB_JOIN_LIMIT"] = "30"
     ports = [site.port, free_port()]
     for port in ports:
         site.serve(port=port)
@@ -32,6 +34,17 @@ def test_targets_and_budgets_are_exact_and_closing_is_clean_however_workers_race
         assert Counter(task for task, *_ in votes) == {f"t{n}": target for n in range(items)}
         assert set(crowd.statuses) == {200}
         assert finished_runs(site, slug) == SIX_RUNS
+
+    # Five people each send their join many times at once. The limit on joins is for both servers.
+    key = site.open_campaign("joins", 20)
+
+    def join(number):
+        return call(f"{urls[number % 2]}/api/v1/work/{key}/join/", {"worker": f"w{number % 5}"})
+
+    with ThreadPoolExecutor(10) as pool:
+        replies = list(pool.map(join, range(40)))
+    assert Counter(status for status, _ in replies) == {200: 30, 429: 10}
+    assert len({body["next"]["assignment"] for status, body in replies if status == 200}) == 5
 
     key = site.open_campaign("burst", 5000)
     with Crowd(urls, key, workers=8) as crowd:
