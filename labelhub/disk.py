@@ -6,8 +6,6 @@ from pathlib import Path
 
 from django.conf import settings
 
-NO_ROOM = "The server's disk has no room for this. Ask whoever runs the site to free some."
-
 FULL_BELOW_BYTES = 2**20
 # Uploads leave this much for votes, or a tenth of a small disk.
 RESERVE_BYTES = 2**28

@@ -67,9 +67,9 @@ def _database() -> str:
     """Every option of Django's own connection, such as those for TLS, but for the password."""
     from psycopg.conninfo import make_conninfo  # Installed only for PostgreSQL.
 
-    given = connection.get_connection_params()
-    options = {name: value for name, value in given.items() if isinstance(value, str | int)}
-    return f"--dbname={make_conninfo(**options | {'password': None})}"
+    given = connection.get_connection_params() | {"password": None}
+    options = {name: str(value) for name, value in given.items() if isinstance(value, str | int)}
+    return f"--dbname={make_conninfo(**options)}"
 
 
 def _run(program: str, *arguments: str) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 from django.http import FileResponse
 
 from aggregation.files import FORMATS, stream_table
+from annotation import room
 from annotation.errors import Conflict, InputError, NotFound
 from annotation.exports import bundle
 from annotation.exports.groups import group_rows
@@ -73,7 +74,7 @@ def export(
     if what not in WHAT:
         raise InputError(f"Cannot export {what!r}. Choose one of {', '.join(WHAT)}.")
     _check_attributes(what, attributes, identify=identify)
-    with ExitStack() as unfinished, snapshot():
+    with room.explained(), ExitStack() as unfinished, snapshot():
         content = unfinished.enter_context(tempfile.TemporaryFile())
         campaign, run = _read_again(campaign, run)
         asked = question_for(campaign, question, run)

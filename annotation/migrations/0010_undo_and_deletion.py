@@ -61,7 +61,7 @@ class Migration(WholeMigration):
             name="has_content",
             field=models.GeneratedField(
                 db_persist=True,
-                expression=models.Q(
+                expression=models.Q(  # type: ignore[arg-type]
                     ("image", ""),
                     ("image_a", ""),
                     ("strokes__isnull", True),

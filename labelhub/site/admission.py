@@ -8,6 +8,7 @@ from django.shortcuts import render
 from aggregation.files.limits import MAX_FILE_BYTES
 from annotation.api.errors import error_response
 from annotation.errors import NotAdmitted, NotFound
+from annotation.room import NO_ROOM
 from annotation.services.collecting import visits
 from annotation.services.setup import tokens
 from labelhub import disk
@@ -47,7 +48,7 @@ def _decide(request: HttpRequest, size: int) -> HttpResponse:
         refusal["WWW-Authenticate"] = "Bearer"
         return refusal
     if size > (room := disk.room_for_uploads() // COPIES):
-        return _refuse(request, 503, disk.NO_ROOM)
+        return _refuse(request, 503, NO_ROOM)
     request.META[ALLOWED] = min(largest, room)
     return HttpResponse(status=204)
 

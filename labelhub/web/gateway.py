@@ -20,6 +20,7 @@ from wsgiref.util import FileWrapper
 
 from aiohttp import HttpVersion11, web
 
+from annotation.room import NO_ROOM
 from labelhub import disk
 
 # Anyone may send this much, which stays in memory. For more, the application is asked first: it
@@ -84,7 +85,7 @@ class Exchange:
         except (ConnectionError, web.RequestPayloadError):
             reply = _error(400, "invalid", "The request did not arrive whole.")
         except OSError:
-            reply = _error(503, "unavailable", disk.NO_ROOM)
+            reply = _error(503, "unavailable", NO_ROOM)
         if reply.rest is None:
             return web.Response(status=reply.status, headers=reply.headers, body=reply.body)
         with closing(reply.rest):
@@ -171,7 +172,7 @@ def _run(application: WSGIApplication, environ: WSGIEnvironment) -> Reply:
 def _store(block: bytes, file: IO[bytes]) -> None:
     # Other uploads may have taken the room that there was when this one began.
     if len(block) > disk.room_for_uploads():
-        raise OSError(disk.NO_ROOM)
+        raise OSError(NO_ROOM)
     file.write(block)
 
 

@@ -11,9 +11,9 @@ from django.db import DatabaseError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from annotation import room
 from annotation.errors import Conflict, InputError
 from annotation.models import Import, Job, Refit, Run
-from annotation.services import room
 from annotation.services.background import broker
 from annotation.services.locking import writing
 

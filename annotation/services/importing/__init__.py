@@ -15,10 +15,10 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from aggregation.files import limits
-from annotation import media
+from annotation import media, room
 from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Campaign, Import, Job
-from annotation.services import leftovers, room
+from annotation.services import leftovers
 from annotation.services.background import jobs
 from annotation.services.importing import plan, staging, turns, undoing
 from annotation.services.importing.plan import Plan
@@ -32,12 +32,8 @@ def upload(campaign: Campaign, what: str, file: "File[bytes]", **options: Any) -
     limits.check(file.size, limits.MAX_FILE_BYTES, "bytes")
     campaign.question_named(options.get("question"))
     name = Path(file.name or "upload").name
-    try:
+    with room.explained():
         stored = media.store_upload(campaign, name, file)
-    except OSError as error:
-        if room.ran_out(error):
-            raise Conflict(room.NO_ROOM) from None
-        raise
     try:
         with locked(campaign):
             return campaign.imports.create(

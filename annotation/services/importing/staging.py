@@ -15,13 +15,13 @@ from django.db import IntegrityError
 
 from aggregation import files
 from aggregation.files.items import IMAGES
-from annotation import media
+from annotation import media, room
 from annotation.conf import private_files
 from annotation.errors import Conflict
 from annotation.models import Campaign, Gold, Import, Item, Vote, Worker
 from annotation.models.item import SHUFFLE_KEYS
 from annotation.models.worker import new_pseudonym
-from annotation.services import bulk, leftovers, room, tallies
+from annotation.services import bulk, leftovers, tallies
 from annotation.services.background.jobs import Attempt
 from annotation.services.collecting import allocation
 from annotation.services.importing import lookup, overwrites, turns

@@ -17,7 +17,7 @@ from annotation.models.staged import Staged
 from annotation.queries import sql
 from annotation.services import bulk, dependents, leftovers, tallies
 from annotation.services.background.jobs import Attempt
-from annotation.services.collecting import allocation, leases
+from annotation.services.collecting import allocation, leases, refitting
 from annotation.services.importing import changes, overwrites, turns
 from annotation.services.locking import let_voters_in
 from annotation.services.reviewing import runs
@@ -38,7 +38,7 @@ class Effects(TypedDict):
 def effects(job: Import) -> Effects:
     """What undoing the import would do now."""
     items, workers = (turns.own_rows(job, model) for model in (Item, Worker))
-    going = {
+    going: dict[type[Item | Worker], QuerySet[Any]] = {
         Item: items.exclude(_is_needed(job, Item)),
         Worker: workers.exclude(_is_needed(job, Worker)),
     }
@@ -112,6 +112,7 @@ def _hide(attempt: Attempt[Import]) -> None:
         if job.summary["new_votes"]:
             # They name items and workers that are gone.
             campaign.runs.all().delete()
+            refitting.forget(campaign)
     job.is_published = False
 
 
@@ -198,7 +199,7 @@ def _unused_columns(job: Import) -> set[str]:
     unused = set(job.campaign.item_columns)
     rows = job.campaign.items.filter(columns__isnull=False).values_list("columns", flat=True)
     for columns in rows.iterator():
-        unused -= columns.keys()
+        unused -= set(columns or ())
         if not unused:
             break
     return unused

@@ -57,7 +57,7 @@ def test_a_file_at_the_limits_passes_wherever_its_blocks_end(
         ({"a.csv": "task,text,a,b\n"}, "columns"),
         ({"a.csv": "task,text\n" + "a,b\n" * 6 + "," * 99}, "columns"),
         ({"a.csv": "task,text\na," + "b" * 99}, "characters"),
-        ({"a.csv": 'task,text\na,"' + "b,c" * 30 + '"\n'}, "characters"),
+        ({"a.csv": 'task,text\na,"' + 'b,""c' * 30 + '"\n'}, "characters"),
         (dict.fromkeys(["a.csv", "b.csv", "c.csv"], "task,text\n" + "a,b\n" * 3), "rows"),
     ],
 )

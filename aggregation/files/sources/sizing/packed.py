@@ -74,8 +74,8 @@ def _shared_lengths(book: ZipFile, names: list[str]) -> np.ndarray:
         ends.append((start + np.cumsum(lengths)).astype(np.uint32))
         start += len(block)
         limits.check(sum(map(len, ends)) - 1, limits.MAX_CELLS, "cells or more")
-    lengths = np.diff(np.concatenate(ends))
-    return lengths if lengths.max(initial=0) > 2 * _LONGEST_TAG else lengths[:0]
+    sizes: np.ndarray = np.diff(np.concatenate(ends))
+    return sizes if sizes.max(initial=0) > 2 * _LONGEST_TAG else sizes[:0]
 
 
 def _xml(book: ZipFile, name: str) -> Iterator[bytes]:

@@ -20,12 +20,14 @@ def of_delimited(file: IO[bytes]) -> Size:
     sign, newline = separator.encode(), b"\n" if b"\n" in first else b"\r"
     plain, quoted = LongCell(), LongCell()
     has_open_quote = in_quoted_cell = False
-    size = Size(0, columns)
+    size, waiting = Size(0, columns), b""
     for block in chain([first], blocks):
         size = size.above(Size(block.count(newline))).check()
         plain.follow(block, sign, b"\n", b"\r", b'"')
-        if b'"' in block:
-            block = block.replace(b'""', b"'")
+        if waiting or b'"' in block:
+            block = (waiting + block).replace(b'""', b"'")
+            # The next block may begin with the other half of a doubled quote.
+            block, waiting = (block[:-1], b'"') if block.endswith(b'"') else (block, b"")
         if in_quoted_cell:
             quoted.follow(block, b'"')
         if (last := block.rfind(b'"')) >= 0:

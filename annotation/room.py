@@ -3,6 +3,8 @@
 import errno
 import shutil
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.db import connection
@@ -25,6 +27,17 @@ def check() -> None:
     for usage in (shutil.disk_usage(place) for place in places if Path(place).exists()):
         if usage.free < min(_RESERVE_BYTES, usage.total // 20):
             raise Conflict(NO_ROOM)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn a write that fails for lack of room into a refusal that says so."""
+    try:
+        yield
+    except OSError as error:
+        if ran_out(error):
+            raise Conflict(NO_ROOM) from None
+        raise
 
 
 def ran_out(error: Exception) -> bool:
