@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -43,12 +43,10 @@ def from_records(records: list[Any], index: pd.Index, place: Callable[[Any], str
         if not isinstance(record, dict):
             problem = f"expected an object with named fields, not {quoted([cell_text(record)])}."
             raise table.error(index[position], problem)
-    _check_nesting(records)
     titles: list[str] = []
     columns = []
-    for title, values in _columns(records, ""):
+    for title, texts in _columns(records, ""):
         limits.check_shape(len(records), len(titles) + 1)
-        texts = [value if type(value) is str else cell_text(value) for value in values]
         try:
             title.encode()
             columns.append(pd.array(texts, dtype="str"))
@@ -115,25 +113,29 @@ def _unwrap(value: Any) -> list[Any] | None:
     return None
 
 
-def _columns(records: list[Any], prefix: str) -> Iterator[tuple[str, list[Any]]]:
+def _columns(records: list[Any], prefix: str) -> Iterator[tuple[str, list[str]]]:
     keys = dict.fromkeys(chain.from_iterable(records))
     limits.check_shape(len(records), len(keys))
     for key in keys:
         values = [record.get(key) for record in records]
-        if dict in set(map(type, values)):
+        kinds = set(map(type, values))
+        if not prefix and kinds & {dict, list}:
+            _check_nesting(values)
+        if dict in kinds:
             yield from _columns([v if type(v) is dict else {} for v in values], f"{prefix}{key}.")
             values = [None if type(value) is dict else value for value in values]
             if all(value is None for value in values):
                 continue
+        if kinds != {str}:
+            values = [value if type(value) is str else cell_text(value) for value in values]
         yield prefix + key, values
 
 
-def _check_nesting(level: list[Any]) -> None:
+def _check_nesting(values: Iterable[Any]) -> None:
     for _ in range(limits.MAX_NESTING):
-        inside = chain.from_iterable(one.values() if type(one) is dict else one for one in level)
-        level = [value for value in inside if type(value) in (dict, list)]
-        if not level:
+        if not (level := [value for value in values if type(value) in (dict, list)]):
             return
+        values = chain.from_iterable(one.values() if type(one) is dict else one for one in level)
     raise too_deep()
 
 

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 import pandas as pd
 from python_calamine import (
@@ -41,10 +42,7 @@ def load(data: bytes, sheet: str | None) -> Table:
             raise InputError(f"The sheet {chosen.name!r} is empty.")
         limits.check_shape(chosen.end[0] + 1, chosen.end[1] + 1)
         rows = chosen.to_python(skip_empty_area=False, preserve_errors=True)
-    columns = (
-        [cell if type(cell) is str else _text(cell) for cell in column]
-        for column in zip(*rows, strict=True)
-    )
+    columns = map(_texts, zip(*rows, strict=True))
     grid = pd.DataFrame(dict(enumerate(columns)), dtype="str")
     table = table_below(grid, find_header(grid))
     if has_others:
@@ -52,8 +50,10 @@ def load(data: bytes, sheet: str | None) -> Table:
     return table
 
 
-def _text(cell: object) -> str:
-    return cell.value if isinstance(cell, CellError) else cell_text(cell)
+def _texts(cells: tuple[Any, ...]) -> list[str]:
+    if set(map(type, cells)) == {str}:
+        return list(cells)
+    return [cell.value if isinstance(cell, CellError) else cell_text(cell) for cell in cells]
 
 
 def _choose_sheet(book: CalamineWorkbook, sheet: str | None) -> CalamineSheet:

@@ -212,7 +212,7 @@ def _describe_gold(key: str, before: Any, after: Any) -> Iterator[str]:
     if before[0] != after[0]:
         yield "Gold labels replaced by a different label"
     if before[1] and not after[1]:
-        yield "Gold labels no longer held out (they stop measuring accuracy, and decide labels)"
+        yield "Gold labels no longer held out (they stop measuring, and decide labels)"
     if after[1] and not before[1]:
         yield "Gold labels newly held out (they measure accuracy, and stop deciding labels)"
 

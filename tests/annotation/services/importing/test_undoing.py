@@ -255,7 +255,7 @@ def test_erasure_takes_the_values_that_were_kept_for_an_undo(campaign):
             {
                 "Gold labels added": 1,
                 "Gold labels replaced by a different label": 1,
-                "Gold labels no longer held out (they stop measuring accuracy, and decide labels)": 1,
+                "Gold labels no longer held out (they stop measuring, and decide labels)": 1,
             },
         ),
         (
