@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import IO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -146,16 +147,24 @@ def _check_cells(table: Table) -> None:
             raise InputError(f"The column name {quoted([name])} holds a NUL character.")
         # Arrow's own calls keep this quick for a table of thousands of columns.
         array = pa.array(cells.array)
-        longest = pc.max(pc.utf8_length(array)).as_py() or 0
+        # Bytes are far quicker to count and search than characters, and seldom leave a doubt.
+        longest = pc.max(pc.binary_length(array)).as_py() or 0
+        if longest > limits.MAX_CELL_CHARACTERS:
+            longest = pc.max(pc.utf8_length(array)).as_py()
         if longest > limits.MAX_CELL_CHARACTERS:
             raise table.error(
                 cells.str.len().idxmax(),
                 f"the cell in column {quoted([name])} has {longest:,} characters; "
                 f"the limit is {limits.MAX_CELL_CHARACTERS:,}.",
             )
-        if pc.any(pc.match_substring(array, "\0")).as_py():
+        if _has_zero_byte(array) and pc.any(pc.match_substring(array, "\0")).as_py():
             problem = f"column {quoted([name])} holds a NUL character, which cannot be stored."
             raise table.error(cells.str.contains("\0").idxmax(), problem)
+
+
+def _has_zero_byte(texts: pa.Array | pa.ChunkedArray) -> bool:
+    chunks = texts.chunks if isinstance(texts, pa.ChunkedArray) else [texts]
+    return not all(np.frombuffer(chunk.buffers()[-1] or b"", np.uint8).all() for chunk in chunks)
 
 
 def _load_members(path: Path, sheet: str | None) -> Table:

@@ -1,7 +1,5 @@
 """Bytes to text."""
 
-from contextlib import suppress
-
 import charset_normalizer
 
 from aggregation.errors import InputError
@@ -12,8 +10,13 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 def decode(data: bytes) -> tuple[str, list[str]]:
     """The text, and a note if its encoding was a guess."""
-    text, encoding = _decode(data)
-    text = text.removeprefix("\ufeff")
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if match is None:
+        raise InputError("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    text = str(match).removeprefix("\ufeff")
     if not text or text.isspace():
         raise InputError("The file is empty.")
     if (position := text.find("\0")) >= 0:
@@ -22,19 +25,7 @@ def decode(data: bytes) -> tuple[str, list[str]]:
             "Is this a text file?"
         )
     guess = "The file was read as Windows-1252. If letters look wrong, save it as UTF-8."
-    return text, [guess] if encoding == "cp1252" and not text.isascii() else []
-
-
-def _decode(data: bytes) -> tuple[str, str]:
-    with suppress(UnicodeDecodeError):
-        return data.decode(), "utf_8"
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
-    )
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None:
-        raise InputError("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(match), match.encoding
+    return text, [guess] if match.encoding == "cp1252" and not text.isascii() else []
 
 
 def line_at(text: str, position: int) -> int:

@@ -15,6 +15,7 @@ from aggregation.files.sources.sizing.blocks import BLOCK_BYTES, LongCell, Size
 # Rows numbered, or in an ods file repeated, in the tens of millions.
 _FAR_ROW = re.compile(rb' r="[A-Z]*(\d{8,18})')
 _REPEATED_ROW = re.compile(rb'rows-repeated="(\d{8,18})')
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _SHARED_CELL = re.compile(rb't="s"[^>]*><v>(\d{1,18})<')
 _LONGEST_TAG = 200
 _LONGEST_CHARACTER_BYTES = 4
@@ -36,8 +37,10 @@ def of_workbook(file: IO[bytes]) -> Size:
                 text.follow(block, b"<", b">")
                 cells += block.count(b"</c>")
                 limits.check(cells, limits.MAX_CELLS, "cells or more")
-                for row in (_REPEATED_ROW if name == "content.xml" else _FAR_ROW).findall(block):
-                    Size(int(row)).check()
+                # Most blocks have no number that long, which is quicker to see.
+                if b'00000000"' in block.translate(_DIGITS_AS_ZEROS):
+                    far = _REPEATED_ROW if name == "content.xml" else _FAR_ROW
+                    Size(max(map(int, far.findall(block)), default=0)).check()
                 if len(shared):
                     used = np.array(list(map(int, _SHARED_CELL.findall(block))), np.int64)
                     repeated = int(shared[used[used < len(shared)]].sum())

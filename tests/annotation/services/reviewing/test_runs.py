@@ -91,7 +91,7 @@ def test_held_out_gold_is_never_given_to_a_run():
 
 
 def test_a_new_vote_makes_results_stale():
-    campaign = closed(TIED)
+    campaign = closed(TIED, items=1)
     run = results.labels_run(asked(campaign))
     assert results.stale_because(asked(campaign), run) == []
     campaigns.open(campaign)
