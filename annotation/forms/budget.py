@@ -22,7 +22,7 @@ class BudgetFields:
     def __init__(self, form: forms.BaseForm, campaign: Campaign | None = None) -> None:
         self.form = form
         # The placeholder lets the style sheet see whether the field is empty.
-        widgets = {TOTAL: forms.NumberInput({"placeholder": "No budget"})}
+        widgets: dict[str, Any] = {TOTAL: forms.NumberInput({"placeholder": "No budget"})}
         form.fields |= forms.fields_for_model(
             Campaign, BUDGET_SETTINGS, widgets=widgets, help_texts=_HELP
         )

@@ -1,6 +1,5 @@
 """A campaign on a vote budget, through the worker API."""
 
-import random
 from collections import Counter
 from datetime import timedelta
 
@@ -101,34 +100,31 @@ def test_a_vote_runs_the_same_statements_as_without_a_budget():
     assert without_savepoints(statements(vote_budget=120)) == without_savepoints(statements())
 
 
-def test_chosen_votes_go_to_hard_items_and_match_five_for_every_item():
-    """Simulated votes: two items in three are easy, and the rest are hard."""
-    chance, size = random.Random(1), 90
-
-    def vote(item):
-        is_right = chance.random() < (0.7 if item % 3 == 0 else 0.97)
-        return LABELS[(item + (not is_right)) % 2]
+def test_four_chosen_votes_an_item_are_about_as_accurate_as_five_for_every_item():
+    """Simulated votes. Most items are clear, but on some four votes each would end in a tie."""
+    size, hard = 48, range(0, 48, 7)
+    errs = {item: [item in hard and turn in (0, 2) for turn in range(12)] for item in range(size)}
+    recorded = {item: [LABELS[(item + wrong) % 2] for wrong in errs[item]] for item in errs}
 
     def right(labels):
-        return sum(label == LABELS[item % 2] for item, label in labels.items())
+        return sum(label == LABELS[item % 2] for item, label in enumerate(labels))
 
-    five = [(item, worker, vote(item)) for item in range(size) for worker in range(5)]
+    five = [(item, turn, recorded[item][turn]) for item in recorded for turn in range(5)]
     fixed = aggregation.create("dawid-skene").fit_predict(
         pd.DataFrame(five, columns=["task", "worker", "label"])
     )
-    campaign = factories.opened(size, vote_budget=350, uses_text=False)
-    collect(campaign, vote, workers=12, refit_every=45)
+    campaign = factories.opened(size, vote_budget=4 * size, uses_text=False)
+    collect(campaign, lambda item: recorded[item].pop(0), workers=8, refit_every=15)
     got = counts(campaign)
-    hard, easy = ([got[f"t{n}"] for n in range(size) if (n % 3 == 0) == is_] for is_ in (1, 0))
-    assert sum(got.values()) == 350
-    assert sum(hard) / len(hard) > sum(easy) / len(easy)
+    assert sum(got.values()) == 4 * size
+    assert sum(got[f"t{item}"] for item in hard) >= 5 * len(hard)
     performing.perform(campaign.runs.get(method="auto"))
-    labels = results.item_results(results.result(campaign.asked[0]))["label"]
     # The items were stored in the order of their numbers.
-    assert right(dict(enumerate(labels.map(dict(enumerate(LABELS)))))) >= right(fixed) - 3
+    labels = results.item_results(results.result(campaign.asked[0]))["label"]
+    assert right(labels.map(dict(enumerate(LABELS)))) >= right(fixed) - 2 == size - 2
 
     spent, confidence = zip(*savings(campaign).curve, strict=True)
-    assert spent == tuple(range(45, 350, 45))
+    assert spent == tuple(range(15, 4 * size, 15))
     assert confidence[-1] > confidence[0]
     assert Refit.objects.count() == 1
     assert set(campaign.runs.values_list("kind", flat=True)) == {"labels", "diagnostics"}
