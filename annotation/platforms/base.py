@@ -116,7 +116,8 @@ class Platform:
 
     def admit(self, campaign: Campaign, arrival: Arrival) -> Identity:
         """Say who is arriving, or raise NotAdmitted."""
-        return Identity(self.checked_id(arrival), *self.study_ids(arrival))
+        study, submission = self.study_ids(arrival) or ("", "")
+        return Identity(self.checked_id(arrival), study, submission)
 
     def is_preview(self, arrival: Arrival) -> bool:
         """Whether the link is the platform's preview for the researcher."""

@@ -28,7 +28,7 @@ SHARE, GUEST = 2, "guest"
 PEOPLE, STUDIES = ["a" * 24, "b" * 24, GUEST], ["1" * 24, "2" * 24]
 CHECK = {"id": "check", "text": "A check", "label": "Opinion"}
 CODES = prolific.CODES | {"left_early_code": "EARLY"}
-session = st.integers(0, 30)
+session = st.sampled_from(range(5))
 
 
 class Owner:
@@ -110,10 +110,15 @@ class Study(RuleBasedStateMachine):
         voter.next()
         self.hear(voter, record)
 
-    @initialize()
-    def everyone_comes(self):
-        for person in PEOPLE:
+    @initialize(
+        progress=st.permutations([4, 2, 1, 3]),
+        labels=st.permutations(["Opinion", "Opinion", "Factual"]),
+    )
+    def everyone_is_under_way(self, progress, labels):
+        """They start at different steps, since random histories seldom reach the later ones."""
+        for person, steps, label in zip(PEOPLE[::-1], progress[:3], labels, strict=True):
             self.enter(person, STUDIES[0])
+            self.work(0, steps, label)
 
     @rule(person=st.sampled_from(PEOPLE), study=st.sampled_from(STUDIES))
     def enter(self, person, study):
@@ -151,9 +156,12 @@ class Study(RuleBasedStateMachine):
         elif not step.get("practice"):
             record.answered.append(step["assignment"])
 
-    @rule(number=session)
-    def undo(self, number):
-        voter, record = self.pick(number)
+    @rule()
+    def everyone_undoes(self):
+        for voter, record in self.sessions:
+            self.undo(voter, record)
+
+    def undo(self, voter, record):
         last = self.last_answers.pop(voter, None)
         if last and voter.post("undo", assignment=last).status_code == 200:
             if last in record.answered:
@@ -199,6 +207,7 @@ class Study(RuleBasedStateMachine):
             curation.undo_exclusion(standing, Owner())
         else:
             curation.exclude(self.campaign, [worker.pk], "A reason", Owner())
+            self.reload(*next(one for one in self.sessions[::-1] if one[1].person == person))
 
     @rule(change=st.sampled_from([campaigns.pause, campaigns.pause, campaigns.close]))
     def interrupt_or_reopen(self, change):
@@ -260,6 +269,6 @@ class Study(RuleBasedStateMachine):
 @pytest.mark.django_db
 def test_no_history_tells_anyone_an_outcome_that_their_work_does_not_give():
     seeded = settings(
-        max_examples=10, stateful_step_count=40, derandomize=True, deadline=None, database=None
+        max_examples=20, stateful_step_count=15, derandomize=True, deadline=None, database=None
     )
     run_state_machine_as_test(Study, settings=seeded)

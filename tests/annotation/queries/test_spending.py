@@ -13,9 +13,9 @@ def test_a_plan_never_promises_more_than_is_left_and_every_slot_can_be_taken():
         size, left, least = int(rng.integers(1, 30)), int(rng.integers(0, 200)), rng.integers(1, 4)
         held, passes = rng.integers(0, 6, size), rng.integers(0, 8, size) * rng.integers(2)
         lost = rng.binomial(held, 0.1)
-        items = pd.DataFrame(
-            {"target": held, "even": held, "held": held, "passes": passes}
-        ).assign(counted=held - lost)
+        items = pd.DataFrame({"target": held, "even": held, "held": held, "passes": passes}).assign(
+            counted=held - lost
+        )
         found = pd.DataFrame(rng.random((size, 2)), columns=["value", "confidence"])
         found["votes"] = items["counted"]
         terms = Terms(int(left + held.sum()), least, least + rng.integers(8), 0.8, 3)
