@@ -3,6 +3,14 @@
 from aggregation.diagnostics import Diagnosis, diagnose
 from aggregation.errors import InputError
 from aggregation.groups import GroupComparison, compare_groups
+from aggregation.inference import (
+    LabelComparison,
+    accuracy,
+    agreement,
+    compare_labels,
+    label_shares,
+)
+from aggregation.intervals import Interval
 from aggregation.methods import METHODS, create
 from aggregation.methods.auto import Auto
 from aggregation.methods.base import Method
@@ -35,13 +43,19 @@ __all__ = [
     "Diagnosis",
     "GroupComparison",
     "InputError",
+    "Interval",
+    "LabelComparison",
     "MajorityVote",
     "Method",
     "Minimax",
     "Multi",
     "Parameter",
     "ZenCrowd",
+    "accuracy",
+    "agreement",
     "compare_groups",
+    "compare_labels",
     "create",
     "diagnose",
+    "label_shares",
 ]

@@ -1,10 +1,26 @@
 """Confidence intervals for shares."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from aggregation.votes import Floats, Ints
 
-Z = 1.645  # for a 90% interval
+Z = 1.645  # for a 90% interval, as a worker's traits have
+# Of the intervals of figures that describe a whole campaign.
+COVERAGE = 0.95
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A figure and its 95% confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} (95% interval {self.low:{spec}} to {self.high:{spec}})"
 
 
 def wilson(share: Floats, count: Floats | Ints, z: float = Z) -> tuple[Floats, Floats]:

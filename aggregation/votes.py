@@ -212,7 +212,7 @@ def encode(
     abstained_on = task[abstained]
     if abstentions.any():
         task, worker, label = task[~abstained], worker[~abstained], label[~abstained]
-    gold_codes = _encode_gold(known, tasks, classes)
+    gold_codes = encode_gold(known, tasks, classes)
     return Votes(
         tasks, workers, classes, task, worker, label, abstentions, gold_codes, abstained_on
     )
@@ -271,7 +271,7 @@ def gold_series(gold: Gold | None) -> pd.Series:
     return known[known != ""]
 
 
-def _encode_gold(known: pd.Series, tasks: pd.Index, classes: pd.Index) -> Ints:
+def encode_gold(known: pd.Series, tasks: pd.Index, classes: pd.Index) -> Ints:
     gold = np.full(len(tasks), -1, dtype=np.int32)
     if known.empty:
         return gold

@@ -1,9 +1,10 @@
 """How far the workers agree, who can be compared with whom, and whether DLA suits the votes."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 
+from aggregation.inference.alpha import alpha_of, krippendorff_alpha
+from aggregation.intervals import Interval
 from aggregation.votes import Votes
 
 FAIR_ALPHA = 0.667
@@ -11,31 +12,6 @@ RARE_SHARE = 0.15
 SKEWED_SHARE = 2 / 3
 FEWEST_VOTES_FOR_DLA = 5
 SMALLEST_HABIT = 0.02
-
-
-def krippendorff_alpha(
-    counts: ArrayLike, items: ArrayLike | None = None, ordered: bool = False
-) -> float | None:
-    """Return Krippendorff's alpha, nominal or else ordinal, or None where it is undefined.
-
-    `counts` has a row for each item and a column for each label. `items` says how many items
-    each row stands for (default: one). Items with fewer than two votes play no part.
-    """
-    table = np.asarray(counts, dtype=float)
-    if table.size == 0:
-        return None
-    received = table.sum(axis=1)
-    weights = (received >= 2) * np.asarray(1 if items is None else items, dtype=float)
-    totals = weights @ table
-    if np.count_nonzero(totals) < 2:
-        return None
-    # On a scale, two labels are as far apart as the mean ranks of their votes.
-    ranks = totals.cumsum() - totals / 2
-    distance = np.subtract.outer(ranks, ranks) ** 2 if ordered else 1 - np.eye(len(totals))
-    apart = ((table @ distance) * table).sum(axis=1)
-    observed = weights @ (apart / np.maximum(received - 1, 1))
-    expected = totals @ distance @ totals / (totals.sum() - 1)
-    return float(1 - observed / expected)
 
 
 def raw_agreement(votes: Votes) -> float | None:
@@ -47,20 +23,21 @@ def raw_agreement(votes: Votes) -> float | None:
     return float(((counts * (counts - 1)).sum(axis=1) / (received - 1)).sum() / received.sum())
 
 
-def describe_agreement(votes: Votes, ordered: bool) -> tuple[float | None, float | None, str]:
+def describe_agreement(votes: Votes, ordered: bool) -> tuple[Interval | None, float | None, str]:
     """Return Krippendorff's alpha, the raw agreement, and what to make of them."""
-    alpha, raw = krippendorff_alpha(votes.task_counts, ordered=ordered), raw_agreement(votes)
+    found, raw = alpha_of(votes, ordered), raw_agreement(votes)
     if raw is None:
         return None, None, "Agreement cannot be measured: no item has two votes."
-    if alpha is None:
+    if found is None:
         note = (
             "Agreement cannot be measured: on the items with two or more votes, "
             "every vote is for the same label."
         )
         return None, raw, note
+    alpha = found.value
     figures = (
         f"Two votes on an item agree {raw:.0%} of the time, and Krippendorff's "
-        f"{'ordinal ' * ordered}alpha is {alpha:z.2f} (0 is chance, 1 is perfect)."
+        f"{'ordinal ' * ordered}alpha is {found:z.2f}, where 0 is chance and 1 is perfect."
     )
     totals = votes.task_counts.sum(axis=0)
     few = len(votes) - totals.max()
@@ -72,7 +49,7 @@ def describe_agreement(votes: Votes, ordered: bool) -> tuple[float | None, float
             f"{rare} is rare ({few:,} of {len(votes):,} votes), so most votes agree even by "
             f"chance, and alpha rests on those few. {figures}"
         )
-        return alpha, raw, note
+        return found, raw, note
     if alpha >= 0.8:
         reading = "Workers agree closely"
     elif alpha >= FAIR_ALPHA:
@@ -83,7 +60,7 @@ def describe_agreement(votes: Votes, ordered: bool) -> tuple[float | None, float
         reading = "Workers agree only a little more than chance would have them"
     else:
         reading = "Workers agree hardly more than chance would have them, if at all"
-    return alpha, raw, f"{reading}. {figures}"
+    return found, raw, f"{reading}. {figures}"
 
 
 def advise_on_dla(votes: Votes, question_of_taste: bool, ordered: bool) -> tuple[bool, str]:

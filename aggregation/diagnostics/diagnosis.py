@@ -13,7 +13,9 @@ from aggregation.diagnostics.axis import STATED_ENDS, UNNAMED_SIDES, Axis, orien
 from aggregation.diagnostics.hypotheses import Weighing, weigh_hypotheses
 from aggregation.diagnostics.traits import lean_and_discrimination
 from aggregation.errors import InputError
-from aggregation.intervals import wilson, with_interval
+from aggregation.inference.alpha import alpha_of
+from aggregation.inference.shares import shares_of
+from aggregation.intervals import Interval, wilson, with_interval
 from aggregation.methods.base import Progress
 from aggregation.methods.confirmation_bias import ConfirmationBias
 from aggregation.scales import order_of
@@ -31,6 +33,10 @@ class CrowdFindings:
     """Findings about the whole crowd. `dataclasses.asdict` gives valid JSON."""
 
     agreement: float | None
+    # With their 95% intervals. `agreement` is ordinal on a scale, and otherwise nominal.
+    agreement_interval: Interval | None
+    nominal_agreement_interval: Interval | None
+    label_share_intervals: dict[Any, Interval]
     raw_agreement: float | None
     agreement_note: str
     label_shares: dict[Any, float]
@@ -200,12 +206,17 @@ def _describe_crowd(
     alpha, raw_agreement, agreement_note = agreement.describe_agreement(voices, ordered)
     dla_advisable, dla_note = agreement.advise_on_dla(voices, of_taste, ordered)
     names, abstentions = cast.labels.tolist(), cast.abstentions.sum()
-    shares = (merged.worker_counts.sum(axis=0) / max(len(merged), 1)).tolist()
+    shares = {n: share for n, share in zip(names, shares_of(merged), strict=True) if n is not None}
+    if copies.groups and alpha:
+        agreement_note += " Workers who answer nearly the same count as one."
     return CrowdFindings(
-        agreement=alpha,
+        agreement=alpha.value if alpha else None,
+        agreement_interval=alpha,
+        nominal_agreement_interval=alpha_of(voices) if ordered else alpha,
+        label_share_intervals=shares,
         raw_agreement=raw_agreement,
         agreement_note=agreement_note,
-        label_shares={n: share for n, share in zip(names, shares, strict=True) if n is not None},
+        label_shares={name: share.value for name, share in shares.items()},
         abstention_rate=float(abstentions / max(len(cast) + abstentions, 1)),
         dla_advisable=dla_advisable,
         dla_note=dla_note,

@@ -14,7 +14,7 @@ from annotation.exports.labels import IMAGE_FOLDER
 from annotation.exports.votes import left_out
 from annotation.models import Campaign, Question, Run, Vote, outcomes
 from annotation.queries.collecting.savings import savings
-from annotation.queries.reviewing import results, votes
+from annotation.queries.reviewing import comparison, labels, results, votes
 from annotation.queries.reviewing.position_bias import position_bias
 
 DATASET = "data/train.parquet"
@@ -38,11 +38,12 @@ def write(question: Question, run: Run, files: list[str], *, identify: bool) -> 
     is_current = diagnostics and not results.stale_because(question, diagnostics)
     findings = diagnostics.summary if diagnostics and is_current else {}
     sections = {
-        "Bias and agreement": _findings(findings),
+        "Bias and agreement": [*_findings(findings), *_intervals(question, findings)],
         "Question": _question(question),
         "What workers saw": _presentation(question),
         "Crowd": [*_crowd(campaign, run), _budget(campaign)],
         "Method": _method(question, run),
+        "Against majority vote": _against_majority(question, run),
         "Exclusions": _exclusions(campaign, run),
         "Caveats": [_list(_caveats(question, run, findings, identify))],
         "Files": [_list(_contents(files))],
@@ -60,10 +61,10 @@ def write(question: Question, run: Run, files: list[str], *, identify: bool) -> 
 
 
 def command(question: Question, run: Run) -> list[str]:
-    labels = io.StringIO()
-    csv.writer(labels, lineterminator="").writerow(question.labels)
+    listed = io.StringIO()
+    csv.writer(listed, lineterminator="").writerow(question.labels)
     words = ["labelhub", "aggregate", "votes.csv", "--method", run.method]
-    words += ["--labels", labels.getvalue()]
+    words += ["--labels", listed.getvalue()]
     parameters = _parameters(run)
     if preferred := parameters.pop("preferred_label", None):
         words += ["--preferred-label", preferred]
@@ -243,6 +244,31 @@ def _findings(findings: dict[str, Any]) -> list[str]:
         for group in findings.get("copy_groups", [])
     ]
     return [_text(findings["two_sides_note"]), _text(findings["agreement_note"]), _list(copies)]
+
+
+def _intervals(question: Question, findings: dict[str, Any]) -> list[str]:
+    shares = zip(question.labels, results.vote_shares(question, findings), strict=False)
+    if not (facts := [f"Votes for {_text(label)}: {share:.1%}" for label, share in shares]):
+        return []
+    if question.is_scale and (nominal := findings["nominal_agreement_interval"]):
+        facts.insert(0, f"Nominal alpha: {aggregation.Interval(**nominal):z.2f}")
+    return [_list(facts), "These intervals allow for other items and another crowd."]
+
+
+def _against_majority(question: Question, run: Run) -> list[str]:
+    table = labels.run_labels(run)
+    tests = comparison.against_majority(question, table[~table["checked"]]).tests
+    measures = {"Accuracy on gold that the method was not given": tests.accuracy}
+    measures |= {f"Items labelled {_text(label)}": test for label, test in tests.shares.items()}
+    facts = [
+        f"{name}: {test.after:.1%}. Majority vote gives {test.before.value:.1%}, and the change "
+        f"of {test} {'is real' if test.is_real else 'could be chance'}."
+        for name, test in measures.items()
+        if test
+    ]
+    scored = f"Gold labels: {tests.accuracy.items:,}. " if tests.accuracy else ""
+    unit = f"The unit is the item, and checked items are left out. {scored}The tests are paired."
+    return [_list(facts), unit] if facts else ["Every item was checked."]
 
 
 def _caveats(question: Question, run: Run, findings: dict[str, Any], identify: bool) -> list[str]:

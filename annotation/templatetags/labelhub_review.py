@@ -175,6 +175,17 @@ def confidence(probability: float) -> str:
 
 
 @register.filter
+def points(difference: float) -> str:
+    """A difference of two shares, in percentage points."""
+    return f"{100 * difference:+z.1f}".replace("-", "\N{MINUS SIGN}")
+
+
+@register.simple_tag
+def accuracy_verdict(tests: aggregation.LabelComparison, before: str, after: str) -> str:
+    return tests.verdict(before, after)
+
+
+@register.filter
 def method_title(name: str) -> str:
     return aggregation.METHODS[name].title if name in aggregation.METHODS else name
 

@@ -14,6 +14,7 @@ import typer
 from labelhub.cli import (
     aggregate,
     campaign,
+    compare,
     diagnose,
     evaluate,
     export,
@@ -34,12 +35,14 @@ for command in (hosting.demo, hosting.serve, hosting.worker, hosting.backup, hos
     app.command(rich_help_panel="Hosting")(command)
 campaign.app.command()(export.export)
 campaign.app.command("groups")(groups.campaign_groups)
+campaign.app.command("compare")(compare.campaign_compare)
 app.add_typer(campaign.app, name="campaign", rich_help_panel="Hosting")
 app.add_typer(users.app, name="user", rich_help_panel="Hosting")
 for analysis in (
     aggregate.aggregate,
     aggregate.convert,
     diagnose.diagnose,
+    compare.compare,
     groups.groups,
     evaluate.evaluate,
     simulate.simulate,

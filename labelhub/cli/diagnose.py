@@ -122,6 +122,10 @@ def _note_findings(diagnosis: "Diagnosis") -> None:
         shared.note(f"The side column runs from 0 ({first}) to 1 ({second}).")
         shared.note(f"Workers with a clear confirmation bias: {biased:,} of {len(verdicts):,}.")
     shared.note(f"Agreement: {campaign.agreement_note}")
+    if (nominal := campaign.nominal_agreement_interval) != campaign.agreement_interval:
+        shared.note(f"Nominal alpha, which ignores the order: {nominal:z.2f}.")
+    for label, share in campaign.label_share_intervals.items():
+        shared.note(f"Votes for '{label}': {share:.1%}.")
     if campaign.abstention_rate:
         shared.note(f"Abstentions: {campaign.abstention_rate:.1%} of answers.")
     advice = "advisable" if campaign.dla_advisable else "not advised"

@@ -8,7 +8,8 @@ import typer
 from django.db.models import Sum
 
 from annotation.models import Campaign, Job, Question, Run
-from annotation.queries.collecting.savings import Savings, savings
+from annotation.queries.collecting.progress import progress
+from annotation.queries.collecting.savings import Savings
 from annotation.queries.reviewing import results, votes
 from annotation.services.setup import questions
 
@@ -34,13 +35,17 @@ def print_status(campaign: Campaign, question_name: str | None, *, as_json: bool
     asked = [_question(one) for one in campaign.asked]
     newest = (question.runs if question_name else campaign.runs).select_related("question")
     runs = [_run(run) for run in newest[:MOST_RUNS]]
-    budget = savings(campaign)
+    live = progress(question)
+    budget, alpha = live.budget, live.agreement_interval
     if as_json:
+        facts["agreement_interval"] = alpha and asdict(alpha)
         more = {"runs": runs, "questions": asked, "budget": budget and asdict(budget)}
         typer.echo(json.dumps(facts | more, indent=2))
         return
     for name, value in (facts | {"labels": ", ".join(question.labels)}).items():
         typer.echo(f"{name.replace('_', ' '):<20}{value}")
+    if alpha:
+        typer.echo(f"{'agreement':<20}{alpha:z.2f}")
     if budget:
         typer.echo(f"{'vote budget':<20}{_spending(budget)}")
     has_several = len(asked) > 1

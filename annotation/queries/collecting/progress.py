@@ -9,7 +9,7 @@ from django.db.models import Count, F, IntegerField, Q, QuerySet, Sum
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
-from aggregation.diagnostics import krippendorff_alpha
+import aggregation
 from annotation.models import Campaign, Question, Submission, Vote, outcomes
 from annotation.queries.collecting.savings import Savings, savings
 from annotation.queries.reviewing import votes
@@ -48,6 +48,7 @@ class Progress:
     active_workers: int
     # Krippendorff's alpha, ordinal on a scale, or None where it is undefined.
     agreement: float | None
+    agreement_interval: aggregation.Interval | None
     # None unless the question compares a pair.
     position_bias: PositionBias | None
     # If those two rest on a sample of the answers, how many items it has.
@@ -89,7 +90,8 @@ def progress(question: Question) -> Progress:
         needed, collected = budget.left - budget.saved, budget.spent
         items["incomplete"] = budget.items - budget.items_with_least
     sample, sampled_items = _sample(question, items["count"], crowd["workers"], answers)
-    tallies = votes.tallies_of(question, sample).drop(columns=NO_LABEL)
+    sampled = votes.table_of(question, sample)
+    alpha = aggregation.agreement(sampled, question.labels, question.is_scale)
     pace = _votes_per_minute(question)
     return Progress(
         items=items["count"],
@@ -104,7 +106,8 @@ def progress(question: Question) -> Progress:
         share_done=collected / (collected + needed) if collected else 0.0,
         workers=crowd["workers"],
         active_workers=crowd["active"],
-        agreement=krippendorff_alpha(tallies, ordered=question.is_ordered),
+        agreement=alpha.value if alpha else None,
+        agreement_interval=alpha,
         position_bias=position_bias(question, sample),
         agreement_sample=sampled_items,
         votes_per_minute=pace,

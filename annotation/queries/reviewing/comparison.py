@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from aggregation.inference import LabelComparison, Paired
+from aggregation.inference.labels import Labelling
 from annotation.models import Question, Run
 from annotation.queries import sql
 from annotation.queries.reviewing import labels, results
@@ -41,6 +43,12 @@ class Comparison:
     # The items that changed, by item id: `before` and `after` (a code or NO_LABEL), and
     # `before_probability` and `after_probability`, and `checked`.
     flips: pd.DataFrame
+    # Accuracy and each label's share of the items, with intervals and paired tests.
+    tests: LabelComparison
+
+    @property
+    def share_tests(self) -> list[Paired]:
+        return list(self.tests.shares.values())
 
     @property
     def counts_by_label(self) -> list[tuple[int, int]]:
@@ -94,13 +102,10 @@ def _compare(question: Question, before: pd.DataFrame, after: pd.DataFrame) -> C
 
     given = np.concatenate([table.index[table["checked"]] for table in (before, after)])
     gold_rows, gold = _unseen_gold(question, items, given)
-
-    def side(codes: np.ndarray, counts: np.ndarray, table: pd.DataFrame) -> Side:
-        points = (codes[gold_rows] == gold).astype(float)
-        is_tied = codes[gold_rows] == NO_LABEL
-        points[is_tied] = _chance_of_guessing(table, items[gold_rows[is_tied]], gold[is_tied])
-        accuracy = float(points.mean()) if len(gold) else None
-        return Side(counts.tolist(), int(table["votes"].sum()), accuracy)
+    sides = _labelling(before, items, old), _labelling(after, items, new)
+    tests = LabelComparison.of(question.labels, *sides, gold_rows, gold)
+    scored = tests.accuracy
+    accuracies = (scored.before.value, scored.after.value) if scored else (None, None)
 
     changed = old != new
     flips = pd.DataFrame({"before": old[changed], "after": new[changed]}, items[changed])
@@ -109,8 +114,8 @@ def _compare(question: Question, before: pd.DataFrame, after: pd.DataFrame) -> C
     flips["checked"] = flips.index.isin(given)
     return Comparison(
         items=len(items),
-        before=side(old, crosstab.sum(axis=1), before),
-        after=side(new, crosstab.sum(axis=0), after),
+        before=Side(crosstab.sum(axis=1).tolist(), int(before["votes"].sum()), accuracies[0]),
+        after=Side(crosstab.sum(axis=0).tolist(), int(after["votes"].sum()), accuracies[1]),
         crosstab=crosstab.tolist(),
         agreement=float(1 - changed.sum() / max(len(items), 1)),
         reversed=int(crosstab[:-1, :-1].sum() - crosstab[:-1, :-1].trace()),
@@ -119,14 +124,14 @@ def _compare(question: Question, before: pd.DataFrame, after: pd.DataFrame) -> C
         checked=int(flips["checked"].sum()),
         gold_items=len(gold),
         flips=flips,
+        tests=tests,
     )
 
 
-def _chance_of_guessing(table: pd.DataFrame, items: pd.Index, gold: np.ndarray) -> np.ndarray:
-    """Guess among each item's likeliest labels, which with no votes is all of them."""
-    shares = table[labels.columns_of(table, "probability")].reindex(items).fillna(0).to_numpy()
-    is_top = np.isclose(shares, shares.max(axis=1, keepdims=True))
-    return is_top[np.arange(len(items)), gold] / is_top.sum(axis=1)
+def _labelling(table: pd.DataFrame, items: pd.Index, codes: np.ndarray) -> Labelling:
+    """An item with no votes is a tie of all the labels."""
+    chances = table[labels.columns_of(table, "probability")].reindex(items[codes == NO_LABEL])
+    return Labelling(codes, chances.fillna(0).to_numpy())
 
 
 def _unseen_gold(

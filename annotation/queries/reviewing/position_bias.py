@@ -4,13 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from django.db.models import Count, Q, QuerySet
-from scipy import special
 
-from aggregation.intervals import wilson
+from aggregation.inference.shares import share_among_workers
 from annotation.models import Question, Vote
 from annotation.queries.reviewing import votes
-
-COVERAGE = 0.95
 
 
 @dataclass(frozen=True)
@@ -50,23 +47,5 @@ def position_bias(question: Question, among: QuerySet[Vote] | None = None) -> Po
     if not (rows := list(by_worker.values_list("first", "cast"))):
         return None
     first, cast = np.array(rows).T
-    share = float(first.sum() / cast.sum())
-    return PositionBias(share, *_interval(share, first, cast), int(cast.sum()), len(cast))
-
-
-def _interval(share: float, first: np.ndarray, cast: np.ndarray) -> tuple[float, float]:
-    """Wilson's interval for as many independent votes as the workers' votes are worth.
-
-    One worker's votes share their habit, so the variance is that between workers. It is the
-    jackknife's, which does not shrink when a few workers cast most of the votes.
-    """
-    workers, total = len(cast), cast.sum()
-    if workers < 2:
-        return 0.0, 1.0
-    without_each = (first.sum() - first) / (total - cast)
-    variance = (workers - 1) * without_each.var()
-    # If every vote went the same way, all that is known is that this many workers are alike.
-    worth = workers if share in (0, 1) else 1 / max(variance / (share * (1 - share)), 1 / total)
-    quantile = special.stdtrit(workers - 1, (1 + COVERAGE) / 2)
-    low, high = wilson(np.array(share), np.array(worth), quantile)
-    return float(low), float(high)
+    share = share_among_workers(first, cast)
+    return PositionBias(share.value, share.low, share.high, int(cast.sum()), len(cast))

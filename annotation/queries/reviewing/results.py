@@ -1,10 +1,11 @@
 """Which run is a question's result, which others its pages show, and their tables."""
 
 import io
+from typing import Any
 
 import pandas as pd
 
-from aggregation import METHODS
+from aggregation import METHODS, Interval
 from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Campaign, Question, Result, Run
 from annotation.queries.reviewing import methods, votes
@@ -63,6 +64,12 @@ def latest_of_kind(question: Question, kind: Run.Kind) -> Run | None:
 def stale_because(question: Question, run: Run) -> list[str]:
     """Name what has changed since the run. To ask about many runs, share one `Inputs`."""
     return Inputs(question).stale_because(run)
+
+
+def vote_shares(question: Question, findings: dict[str, Any]) -> list[Interval]:
+    """Return each label's share of the votes from a diagnostics' summary, if it has intervals."""
+    shares = findings.get("label_share_intervals", {})
+    return [Interval(**shares[label]) for label in question.labels if label in shares]
 
 
 def by_label(name: str, count: int) -> list[str]:

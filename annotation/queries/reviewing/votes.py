@@ -64,10 +64,15 @@ def unreplaced_exclusions(campaign: Campaign) -> QuerySet[Exclusion]:
 
 def vote_table(question: Question, without_workers: Collection[int] = ()) -> pd.DataFrame:
     """Return task and worker, as row ids, and label. Votes on hidden sketches are left out."""
-    votes = answers(question).annotate(code=Coalesce("label", NO_LABEL))
-    table = sql.frame(votes, ["item_id", "worker_id", "code"]).astype("int64")
+    table = table_of(question, answers(question))
     hidden = question.campaign.items.filter(is_hidden=True).values_list("pk", flat=True)
-    table = table[~table["worker_id"].isin(without_workers) & ~table["item_id"].isin(list(hidden))]
+    return table[~table["worker"].isin(without_workers) & ~table["task"].isin(list(hidden))]
+
+
+def table_of(question: Question, stored: QuerySet[Vote]) -> pd.DataFrame:
+    """Return some of a question's answers as a `vote_table`."""
+    coded = stored.annotate(code=Coalesce("label", NO_LABEL))
+    table = sql.frame(coded, ["item_id", "worker_id", "code"]).astype("int64")
     labels = pd.Categorical.from_codes(table["code"].to_numpy(), pd.Index(question.labels))
     return pd.DataFrame({"task": table["item_id"], "worker": table["worker_id"], "label": labels})
 

@@ -24,6 +24,12 @@ def overview(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
     run = results.result(question)
     diagnostics = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
     counts = progress.progress(question)
+    fresh = freshness(question, run, [diagnostics] if run else [])
+    # While the diagnostics are current, theirs is the page's one alpha.
+    measured = diagnostics.summary if run and diagnostics else {}
+    is_alpha_live = "agreement_interval" not in measured or bool(
+        diagnostics and fresh.inputs.stale_because(diagnostics)
+    )
     return page(
         request,
         "annotation/review/overview.html",
@@ -31,7 +37,9 @@ def overview(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
         progress=counts,
         **_budget(campaign, counts.budget) if counts.budget else {},
         steps=progress.drop_off(campaign),
-        freshness=freshness(question, run, [diagnostics] if run else []),
+        freshness=fresh,
+        alpha=counts.agreement_interval if is_alpha_live else measured["agreement_interval"],
+        is_alpha_live=is_alpha_live,
         recommended=aggregation.METHODS[question.recommended_method],
         **_findings(question, run, diagnostics) if run else {},
     )
@@ -73,5 +81,6 @@ def _findings(question: Question, run: Run, diagnostics: Run | None) -> dict[str
         "confident": labels.CONFIDENT,
         "diagnostics": diagnostics,
         "crowd": diagnostics.summary if diagnostics else None,
+        "vote_shares": results.vote_shares(question, diagnostics.summary) if diagnostics else [],
         "flagged": 0 if verdicts is None else int((verdicts != "").sum()),
     }

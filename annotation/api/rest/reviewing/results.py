@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 import aggregation
+from annotation.api.rest.intervals import PairedTest
 from annotation.api.rest.openapi import extend_schema
 from annotation.api.rest.pagination import Page, Paging
 from annotation.api.rest.reviewing.runs import RunSerializer
@@ -90,6 +91,8 @@ class Comparison(Page):
     undecided = serializers.IntegerField()
     checked = serializers.IntegerField(help_text="How many of the items that differ are checked.")
     gold_items = serializers.IntegerField()
+    accuracy_test = PairedTest(allow_null=True, help_text="Null without `gold_items`.")
+    share_tests = PairedTest(many=True, help_text="Of each label's share of the items, in order.")
 
 
 class Against(Paging):
@@ -179,4 +182,5 @@ class RunResults(TableViewSet):
             found = comparison.what_if(run.question, run)
         else:
             found = comparison.against_majority(run.question, labels.run_labels(run))
-        return self.reply(vars(found) | self.page_of_items(found.flips, Flip))
+        tests = {"accuracy_test": found.tests.accuracy, "share_tests": found.share_tests}
+        return self.reply(vars(found) | tests | self.page_of_items(found.flips, Flip))

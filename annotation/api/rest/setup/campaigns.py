@@ -7,6 +7,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.api.rest.intervals import Interval
 from annotation.api.rest.openapi import extend_schema
 from annotation.api.rest.pagination import NewestFirst, Paging
 from annotation.api.rest.serializers import ForQuestion, StrictModelSerializer, StrictSerializer
@@ -155,6 +156,7 @@ class Progress(StrictSerializer):
     agreement = serializers.FloatField(
         allow_null=True, help_text="Krippendorff's alpha, ordinal on a scale."
     )
+    agreement_interval = Interval(allow_null=True)
     agreement_sample = serializers.IntegerField(
         allow_null=True, help_text="How many items `agreement` rests on, if not on all."
     )

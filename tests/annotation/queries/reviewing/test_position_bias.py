@@ -1,10 +1,12 @@
 """The votes are simulated."""
 
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 
+from aggregation.inference.shares import share_among_workers
 from annotation.models import Vote
-from annotation.queries.reviewing import position_bias as bias
 from annotation.queries.reviewing.position_bias import position_bias
 from annotation.services.setup import campaigns
 from tests.support import factories
@@ -57,7 +59,7 @@ def test_the_interval_covers_although_workers_have_habits(workers):
     for _ in range(1000):
         cast = np.ceil(random.lognormal(3, 1, workers)).astype(int)
         first = random.binomial(cast, random.beta(4, 4, workers))
-        low, high = bias._interval(first.sum() / cast.sum(), first, cast)
+        _, low, high = astuple(share_among_workers(first, cast))
         covered.append(low <= 0.5 <= high)
 
     assert 0.92 < np.mean(covered) < 0.99
