@@ -56,4 +56,6 @@ class TextModel:
         from aggregation.methods.auto import words
 
         texts = words.readable(self.texts)
+        # The folds follow this order, which must not change when the tasks are named otherwise.
+        texts = texts.sort_values(kind="stable")
         return texts.index.to_numpy(), words.features(texts)
