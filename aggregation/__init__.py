@@ -1,5 +1,6 @@
 """Turn crowd votes into labels, and see how the voters are biased. Needs no Django."""
 
+from aggregation.auditing import Audit, audit, full_audit
 from aggregation.diagnostics import Diagnosis, diagnose
 from aggregation.errors import InputError
 from aggregation.groups import GroupComparison, compare_groups
@@ -36,6 +37,7 @@ __all__ = [
     "MACE",
     "METHODS",
     "VIBP",
+    "Audit",
     "Auto",
     "ConfirmationBias",
     "DLAHistory",
@@ -53,9 +55,11 @@ __all__ = [
     "ZenCrowd",
     "accuracy",
     "agreement",
+    "audit",
     "compare_groups",
     "compare_labels",
     "create",
     "diagnose",
+    "full_audit",
     "label_shares",
 ]

@@ -196,6 +196,26 @@ class VoteAdmin(CampaignPartAdmin):
         return vote.question.label_of(vote.label)
 
 
+@admin.register(models.PredictionSet)
+class PredictionSetAdmin(CampaignPartAdmin):
+    needs = Role.VIEWER
+    list_display = ("name", "version", "campaign", "question")
+    fields = [*list_display, "prompt"]
+    prefetched = ("campaign", "question")
+
+
+@admin.register(models.Prediction)
+class PredictionAdmin(CampaignPartAdmin):
+    needs = Role.VIEWER
+    list_display = fields = ("id", "campaign", "item", "source", "answer")
+    prefetched = ("campaign", "item", "source__question")
+    paginator = BoundedPaginator
+    sortable_by = ()
+
+    def answer(self, prediction: models.Prediction) -> str | None:
+        return prediction.source.question.label_of(prediction.label)
+
+
 @admin.register(models.Exclusion)
 class ExclusionAdmin(CampaignPartAdmin):
     campaign_path = "worker__campaign"

@@ -4,6 +4,7 @@ from aggregation.files.gold import read_gold
 from aggregation.files.images import iter_images
 from aggregation.files.items import read_items
 from aggregation.files.layouts import LAYOUTS
+from aggregation.files.predictions import read_predictions
 from aggregation.files.table import ColumnError, Reading
 from aggregation.files.votes import read_votes
 from aggregation.files.workers import read_workers
@@ -18,6 +19,7 @@ __all__ = [
     "iter_images",
     "read_gold",
     "read_items",
+    "read_predictions",
     "read_votes",
     "read_workers",
     "stream_table",

@@ -115,7 +115,7 @@ def comparable(votes: Votes, groups: pd.Series, smallest: int) -> tuple[Ballots,
     """
     names, codes = groups.cat.categories, groups.cat.codes.to_numpy(np.int64)
     while True:
-        ballots = _sorted(votes, codes % (len(names) + 1), len(names))
+        ballots = in_order(votes, codes % (len(names) + 1), len(names))
         if not len(shared := ballots.shared):
             raise cannot_conclude(
                 "the groups have no item in common, so a difference between them could as well "
@@ -134,7 +134,7 @@ def comparable(votes: Votes, groups: pd.Series, smallest: int) -> tuple[Ballots,
         names, codes = names[kept], np.append(np.where(kept, kept.cumsum() - 1, -1), -1)[codes]
 
 
-def _sorted(votes: Votes, group_of: Ints, n_groups: int) -> Ballots:
+def in_order(votes: Votes, group_of: Ints, n_groups: int) -> Ballots:
     by_group = np.argsort(group_of, kind="stable")
     label_bits, worker_bits = votes.n_labels.bit_length(), votes.n_workers.bit_length()
     keys = votes.task.astype(np.int64) << worker_bits | np.argsort(by_group)[votes.worker]

@@ -85,7 +85,7 @@ def compare_groups(
     coded = encode(votes, labels=order_of(votes, labels) if ordered else labels)
     if not len(coded):
         raise cannot_conclude("there are no votes.")
-    formed = form_groups(_by_worker(groups, coded), smallest_group)
+    formed = form_groups(by_worker(groups, coded), smallest_group)
     ballots, names = comparable(coded, formed, smallest_group)
     weights, unused = weighing.group_weights(names, population)
     progress(0.3)
@@ -151,7 +151,7 @@ def compare_groups(
     )
 
 
-def _by_worker(groups: pd.Series | Mapping[Any, Any], votes: Votes) -> pd.Series:
+def by_worker(groups: pd.Series | Mapping[Any, Any], votes: Votes) -> pd.Series:
     """Return the value of each of the votes' workers. The text "7" finds the number 7."""
     if not isinstance(groups, pd.Series | Mapping):
         raise InputError(f"Groups must be a Series by worker, not a {type(groups).__name__}.")

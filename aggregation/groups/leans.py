@@ -81,8 +81,11 @@ class Design:
 
     def leans(self, scores: Floats) -> Leans:
         """Compare the groups on a score for each label."""
+        return self.of_votes(scores[self.shared.label])
+
+    def of_votes(self, given: Floats) -> Leans:
+        """Compare the groups on a score for each of the shared votes."""
         shared, count = self.shared, self.shared.n_groups
-        given = scores[shared.label]
         means = np.bincount(shared.task, given, shared.n_tasks) / self.voters
         of_workers = self._sum_by_worker(given - means[shared.task]) / self.votes
         effects = self.effects @ (of_workers @ self.part)

@@ -15,6 +15,7 @@ from annotation.errors import Conflict, InputError, NotFound
 from annotation.exports import bundle
 from annotation.exports.groups import group_rows
 from annotation.exports.labels import label_rows
+from annotation.exports.predictions import prediction_rows
 from annotation.exports.votes import vote_rows
 from annotation.exports.workers import describing_run, worker_rows
 from annotation.models import Campaign, Question, Run
@@ -24,7 +25,7 @@ from annotation.queries.snapshot import snapshot
 
 __all__ = ["FORMATS", "WHAT", "Export", "export", "is_for_editors", "question_for", "source_run"]
 
-WHAT = ("labels", "votes", "workers", "groups", "bundle")
+WHAT = ("labels", "votes", "workers", "groups", "models", "bundle")
 
 
 class Export(NamedTuple):
@@ -116,7 +117,7 @@ def source_run(
     question: Question, what: str, method: str | None = None, run: Run | None = None
 ) -> Run | None:
     """Return the run that an export takes its results from. Votes and workers may have none."""
-    if what == "votes":
+    if what in ("votes", "models"):
         return None
     if run is None:
         describes_workers = what == "workers" and not method
@@ -186,6 +187,8 @@ def _table(
         return label_rows(question, run)
     if run and what == "groups":
         return group_rows(question, run)
+    if what == "models":
+        return prediction_rows(question)
     if what == "workers":
         return worker_rows(question, run, identify=identify, chosen=attributes)
     return vote_rows(question, identify=identify)

@@ -17,11 +17,12 @@ from annotation.conf import private_files
 from annotation.errors import Conflict
 from annotation.exports import card, columns
 from annotation.exports.labels import image_paths, label_rows
+from annotation.exports.predictions import prediction_rows
 from annotation.exports.votes import left_out, vote_rows
 from annotation.exports.workers import describing_run, worker_rows
 from annotation.models import Campaign, Question, Run, SketchVersion
 from annotation.queries import sql
-from annotation.queries.reviewing import results, votes
+from annotation.queries.reviewing import predictions, results, votes
 
 _IMAGES_AT_ONCE = 32
 _IMAGE = pa.struct({"bytes": pa.binary(), "path": pa.string()})
@@ -52,6 +53,8 @@ def _fill(archive: ZipFile, question: Question, run: Run, identify: bool) -> Non
         gold = sql.frame(given, ["item__task", "label"]).rename(columns={"item__task": "task"})
         gold["label"] = columns.named(question.labels, gold["label"])
         _add_table(archive, "gold.csv", [gold])
+    if predictions.sets_of(question).exists():
+        _add_table(archive, "models.csv", prediction_rows(question))
     describing = describing_run(question)
     if describing and results.stale_because(question, describing):
         describing = None

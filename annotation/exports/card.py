@@ -14,7 +14,7 @@ from annotation.exports.labels import IMAGE_FOLDER
 from annotation.exports.votes import left_out
 from annotation.models import Campaign, Question, Run, Vote, outcomes
 from annotation.queries.collecting.savings import savings
-from annotation.queries.reviewing import comparison, labels, results, votes
+from annotation.queries.reviewing import comparison, labels, predictions, results, votes
 from annotation.queries.reviewing.position_bias import position_bias
 
 DATASET = "data/train.parquet"
@@ -26,6 +26,7 @@ _FILES = {
     "votes.csv": "The votes that were counted. An empty label is an abstention.",
     "left_out.csv": "Votes that were not counted: by excluded workers, or on hidden sketches.",
     "gold.csv": "The known labels that the method was given.",
+    "models.csv": "Models' labels. These rows are model-labelled, and `worker` is the model.",
     "workers.csv": "How each worker voted.",
     "sketch_versions.jsonl": "Each sketch as it stood when someone looked at it.",
     f"{IMAGE_FOLDER}/": "The images, as files.",
@@ -44,6 +45,7 @@ def write(question: Question, run: Run, files: list[str], *, identify: bool) -> 
         "Crowd": [*_crowd(campaign, run), _budget(campaign)],
         "Method": _method(question, run),
         "Against majority vote": _against_majority(question, run),
+        "Models": _models(question, run),
         "Exclusions": _exclusions(campaign, run),
         "Caveats": [_list(_caveats(question, run, findings, identify))],
         "Files": [_list(_contents(files))],
@@ -56,7 +58,7 @@ def write(question: Question, run: Run, files: list[str], *, identify: bool) -> 
     if campaign.is_simulated:
         blocks.append("**The votes are simulated. No person cast them.**")
     for title, paragraphs in sections.items():
-        blocks += [f"## {title}", *filter(None, paragraphs)]
+        blocks += [f"## {title}", *filter(None, paragraphs)] if paragraphs else []
     return "\n\n".join(blocks) + "\n"
 
 
@@ -74,6 +76,8 @@ def command(question: Question, run: Run) -> list[str]:
         words += ["--gold", "gold.csv"]
     if run.summary.get("texts"):
         words += ["--texts", "labels.csv"]
+    if run.summary.get("models"):
+        words += ["--predictions", "models.csv"]
     return [*words, "-o", "reproduced.csv"]
 
 
@@ -190,13 +194,35 @@ def _method(question: Question, run: Run) -> list[str]:
 def _use_of_text(run: Run) -> str:
     if not run.summary.get("texts"):
         return "The items' text did not inform the labels."
-    table = results.item_results(run)
-    differing = int((table["label"] != table[results.FROM_VOTES]).sum())
     return (
         "**The items' text informed `label` and the probabilities.** `label_from_votes` is the "
-        f"label from the votes alone. Items where the two differ: {differing:,}. Test a text "
-        "classifier against `label_from_votes`, since `label` would flatter it."
+        f"label from the votes alone. Items where the two differ: {_differing(run):,}. Test a "
+        "text classifier against `label_from_votes`, since `label` would flatter it."
     )
+
+
+def _models(question: Question, run: Run) -> list[str]:
+    if not (models := predictions.counted(predictions.annotators(question))):
+        return []
+    use = "The models' labels did not inform the labels."
+    if run.summary.get("models"):
+        use = (
+            "**The models' labels informed `label` and the probabilities.** `label_from_votes` is "
+            f"the label from the votes alone. Items where the two differ: {_differing(run):,}. "
+            "Test a model against `label_from_votes`, since `label` would flatter it."
+        )
+    paragraphs = [f"These models also labelled items. None is counted as a worker or a vote. {use}"]
+    for model in models:
+        version = f"version {_text(model.version)}" if model.version else "version not recorded"
+        prompt = "Its prompt:" if model.prompt else "Its prompt was not recorded."
+        paragraphs += [f"Model {_text(model.name)}, {version}. Labels: {model.labels:,}. {prompt}"]
+        paragraphs += [model.prompt and _block(model.prompt)]
+    return paragraphs
+
+
+def _differing(run: Run) -> int:
+    table = results.item_results(run)
+    return int((table["label"] != table[results.FROM_VOTES]).sum())
 
 
 def _budget(campaign: Campaign) -> str:

@@ -15,6 +15,7 @@ from annotation.forms.entries import Entries
 from annotation.forms.merging import SHOWN, ShownField
 from annotation.forms.questions import context_list, question_list
 from annotation.models import Campaign, Collaborator
+from annotation.queries.reviewing import predictions
 from annotation.services.setup.presets import PRESETS
 
 CUSTOM = "custom"
@@ -132,6 +133,7 @@ class SettingsForm(EditForm):
     def __init__(self, campaign: Campaign, data: Any = None) -> None:
         zone = campaign.time_zone or timezone.get_current_timezone_name()
         own = _model_fields("title", "allows_abstention", "content_warning", "studio_prompt")
+        own |= _model_fields("uses_models")
         own |= _model_fields(*(name for name in self.COLLECTION if name != "time_zone"))
         initial = {name: getattr(campaign, name) for name in own} | {"time_zone": zone}
         if campaign.deadline:
@@ -143,6 +145,9 @@ class SettingsForm(EditForm):
         self.fields["uses_text"], self.initial["uses_text"] = text_field(), campaign.uses_text
         self.lists["questions"] = question_list(campaign.asked, data)
         self.lists["context_fields"] = context_list(campaign, data)
+
+    def offers_models(self) -> bool:
+        return self.campaign.uses_models or predictions.sets_of(self.campaign).exists()
 
     def collection_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self.COLLECTION]

@@ -7,7 +7,7 @@ from django import forms
 from django.utils.text import Truncator
 
 from aggregation import files
-from aggregation.files import gold, items, votes, workers
+from aggregation.files import gold, items, predictions, votes, workers
 from annotation.models import Campaign, Import
 
 _ROLES: dict[str, tuple[str, ...]] = {
@@ -15,11 +15,17 @@ _ROLES: dict[str, tuple[str, ...]] = {
     Import.What.VOTES: votes.ROLES,
     Import.What.GOLD: gold.ROLES,
     Import.What.WORKERS: workers.ROLES,
+    Import.What.MODELS: predictions.ROLES,
 }
-_UPLOAD_OPTIONS = {Import.What.VOTES: ("question",), Import.What.GOLD: ("question", "hold_out")}
+_UPLOAD_OPTIONS = {
+    Import.What.VOTES: ("question",),
+    Import.What.GOLD: ("question", "hold_out"),
+    Import.What.MODELS: ("question",),
+}
 _ROLE_TITLES = {
     "task": "Item id",
     "worker": "Worker id",
+    "model": "Model's name",
     "image": "Image file name",
     "strokes": "Sketch",
     "gold": "Gold label",
@@ -43,6 +49,21 @@ def _hold_out() -> forms.BooleanField:
         required=False,
         help_text="They then measure how accurate each method is, and never decide a label.",
     )
+
+
+def _about_the_model() -> dict[str, forms.Field]:
+    return {
+        "model_name": forms.CharField(label="Or type the model's name", required=False),
+        "model_version": forms.CharField(label="Or type its version", required=False),
+        "model_prompt": _Lines(
+            label="Or type its prompt", required=False, widget=forms.Textarea({"rows": 2})
+        ),
+    }
+
+
+class _Lines(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
 def _question(campaign: Campaign) -> dict[str, forms.Field]:
@@ -86,6 +107,8 @@ class ReadingForm(forms.Form):
             self._add_choice(role, role_title(role))
         if job.what in (Import.What.GOLD, Import.What.ITEMS):
             self.fields["hold_out"] = _hold_out()
+        if job.what == Import.What.MODELS:
+            self.fields |= _about_the_model()
         for field in self.fields.values():
             field.widget.attrs["data-submit"] = True
 

@@ -4,6 +4,7 @@ from annotation.models.campaign import Campaign, Check, ContextField, SurveyQues
 from annotation.models.item import Gold, Item, SketchVersion
 from annotation.models.jobs import ExplanationChunk, Heartbeat, Import, Job, Overwrite, Result, Run
 from annotation.models.leftover import Leftover
+from annotation.models.prediction import Prediction, PredictionSet
 from annotation.models.question import Question
 from annotation.models.sent_form import SentForm
 from annotation.models.submission import Submission
@@ -29,6 +30,8 @@ __all__ = [
     "JoinCount",
     "Leftover",
     "Overwrite",
+    "Prediction",
+    "PredictionSet",
     "Question",
     "Refit",
     "Result",

@@ -129,6 +129,13 @@ class Campaign(models.Model):
         blank=True,
         help_text="By default it does with a vote budget, and not without one.",
     )
+    uses_models = models.BooleanField(
+        "let the models' labels inform the labels",
+        default=False,
+        db_default=False,
+        help_text="The Automatic method then weighs each imported model as far as people's votes "
+        "bear it out. Exports keep the label from votes alone beside it.",
+    )
     items_per_worker = models.PositiveIntegerField(
         null=True, blank=True, validators=between(1, 10_000_000), help_text="Empty for no limit."
     )

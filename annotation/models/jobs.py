@@ -77,6 +77,7 @@ class Run(Job):
         DIAGNOSTICS = "diagnostics"
         EVALUATION = "evaluation"
         GROUPS = "groups"
+        AUDIT = "audit"
 
     # Raised when a release computes better figures. Pages then offer to refresh older runs.
     EDITION = 2
@@ -167,12 +168,14 @@ class Import(Job):
         VOTES = "votes"
         GOLD = "gold", "Gold labels"
         WORKERS = "workers", "Worker attributes"
+        MODELS = "models", "Models' labels"
 
     what = models.CharField(max_length=10, choices=What)
     file_name = models.CharField(max_length=255)
     # A name in the private file storage. The file is deleted once the import has succeeded.
     upload = models.CharField(max_length=300, blank=True)
     # The reader's `layout`, `columns` and `sheet`, the labels' `question`, and `hold_out` for gold.
+    # For models, also `model_name`, `model_version` and `model_prompt`.
     options = models.JSONField(default=dict, blank=True)
     # Set while it may have rows staged. One import per campaign has the turn.
     has_turn = models.BooleanField(default=False)

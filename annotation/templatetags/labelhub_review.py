@@ -197,6 +197,7 @@ def run_title(run: Run) -> str:
         Run.Kind.DIAGNOSTICS.value: "Worker diagnostics",
         Run.Kind.EVALUATION.value: "Evaluation",
         Run.Kind.GROUPS.value: "Comparison of groups",
+        Run.Kind.AUDIT.value: "Audit of models",
     }
     return titles.get(run.kind) or method_title(run.method)
 

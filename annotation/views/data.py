@@ -34,6 +34,8 @@ _LIMITS = {
     "Characters in a cell": f"{limits.MAX_CELL_CHARACTERS:,}",
     "Characters in an id": f"{limits.MAX_ID_CHARACTERS:,}",
     "Characters in a content warning": f"{limits.MAX_WARNING_CHARACTERS:,}",
+    "Models for one question": f"{limits.MAX_MODELS:,}",
+    "Characters in a model's prompt": f"{limits.MAX_PROMPT_CHARACTERS:,}",
     "Levels of nesting in JSON": f"{limits.MAX_NESTING:,}",
     "Size of an image": f"{limits.MAX_IMAGE_BYTES / 1e6:g} MB",
     "Pixels in an image": f"{limits.MAX_IMAGE_PIXELS:,}",
@@ -46,6 +48,7 @@ _OPTION_HINT = re.compile(r" \(--[a-z-]+\)")
 def data(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
     given = (request.POST, request.FILES) if request.method == "POST" else ()
     form = UploadForm(campaign, *given)
+    form.initial["what"] = request.GET.get("what") or Import.What.ITEMS
     if form.is_valid():
         what, file = form.cleaned_data["what"], form.cleaned_data["file"]
         job = importing.upload(campaign, what, file, **form.options())
@@ -148,6 +151,8 @@ def _preview(job: Import) -> dict[str, Any]:
         return {"form": form, "problem": _OPTION_HINT.sub("", str(error))}
     form.offer(plan.reading, plan.reading.available, sheets)
     sample = plan.reading.table.iloc[:SAMPLE_ROWS, :SAMPLE_COLUMNS]
+    if job.what == Import.What.MODELS:
+        sample = sample.rename(columns={"worker": "model"})
     return {
         "form": form,
         "summary": plan.summary(),

@@ -11,7 +11,7 @@ from annotation import exports
 from annotation.errors import InputError
 from annotation.forms.exports import ExportForm
 from annotation.models import Campaign, Run
-from annotation.queries.reviewing import labels, results
+from annotation.queries.reviewing import labels, predictions, results
 from annotation.queries.setup.access import Role
 from annotation.templatetags.labelhub_review import run_description
 from annotation.views.base import CampaignRequest, campaign_page, page
@@ -79,6 +79,7 @@ def _page(request: CampaignRequest, campaign: Campaign, problem: str = "") -> Ht
         freshness=fresh,
         labels=offered and asking("labels", offered, stale=stale),
         bundle=current and asking("bundle", current, format=False, identify=identify),
+        models=predictions.sets_of(question).exists() and asking("models", []),
         votes=asking("votes", [], identify=identify),
         workers=asking("workers", for_workers, identify=identify, stale=stale, attributes=identify),
     )

@@ -20,6 +20,7 @@ from labelhub.cli import (
     export,
     groups,
     hosting,
+    models,
     simulate,
     users,
 )
@@ -36,6 +37,10 @@ for command in (hosting.demo, hosting.serve, hosting.worker, hosting.backup, hos
 campaign.app.command()(export.export)
 campaign.app.command("groups")(groups.campaign_groups)
 campaign.app.command("compare")(compare.campaign_compare)
+for about_models in (models.import_models, models.remove_model, models.use_models):
+    campaign.app.command()(about_models)
+campaign.app.command("models")(models.list_models)
+campaign.app.command("audit")(models.campaign_audit)
 app.add_typer(campaign.app, name="campaign", rich_help_panel="Hosting")
 app.add_typer(users.app, name="user", rich_help_panel="Hosting")
 for analysis in (
@@ -44,6 +49,7 @@ for analysis in (
     diagnose.diagnose,
     compare.compare,
     groups.groups,
+    models.audit,
     evaluate.evaluate,
     simulate.simulate,
 ):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def export(
     slug: str,
-    what: Literal["labels", "votes", "workers", "groups", "bundle"] = "labels",
+    what: Literal["labels", "votes", "workers", "groups", "models", "bundle"] = "labels",
     question: Annotated[
         str | None, typer.Option(metavar="NAME", help="Default: the first question.")
     ] = None,
@@ -47,7 +47,7 @@ def export(
         ),
     ] = None,
 ) -> None:
-    """Write the labels, votes, workers or groups' soft labels as a table, or a dataset bundle."""
+    """Write labels, votes, workers, groups' soft labels or models' labels, or a dataset bundle."""
     from aggregation.files import format_of
     from aggregation.files.writers import write_blocks
     from annotation import exports
@@ -62,7 +62,7 @@ def export(
         chosen = _find_run(campaign, run)
     elif what == "groups":
         chosen = _current_comparison(campaign.question_named(question), attribute or [])
-    elif what != "votes":
+    elif what not in ("votes", "models"):
         chosen = _bring_up_to_date(campaign.question_named(question), what, method)
     file = exports.export(
         campaign,

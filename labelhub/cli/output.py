@@ -76,6 +76,9 @@ ImageAColumn = Annotated[str | None, _column_option("image-a", "pairs' first ima
 ImageBColumn = Annotated[str | None, _column_option("image-b", "pairs' second images")]
 WarningColumn = Annotated[str | None, _column_option("warning", "content warnings")]
 ReasonColumn = Annotated[str | None, _column_option("reason", "written reasons")]
+ModelColumn = Annotated[str | None, _column_option("model", "models' names")]
+VersionColumn = Annotated[str | None, _column_option("version", "models' versions")]
+PromptColumn = Annotated[str | None, _column_option("prompt", "models' prompts")]
 LeaningColumn = Annotated[str | None, _column_option("leaning", "stated leanings")]
 
 

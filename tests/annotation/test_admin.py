@@ -24,6 +24,7 @@ def campaign(owner):
     campaign = factories.closed([("t0", "secret-id", "Factual")], owner=owner, title="Private")
     curation.exclude(campaign, [campaign.workers.get().pk], "Why", owner)
     campaign.asked[0].gold.create(item=campaign.items.get(), label=0)
+    factories.import_rows(campaign, "models", [{"task": "t0", "model": "m", "label": "Opinion"}])
     campaign.refits.create()
     campaign.invitations.create(name="secret-id")
     campaign.workers.get().submissions.create(platform="link", started_at=campaign.created_at)

@@ -35,6 +35,7 @@ def furnish(owner):
     )
     factories.finish_jobs()
     factories.import_votes(campaign, VOTES)
+    factories.import_rows(campaign, "models", [{"task": "t0", "model": "m", "label": "Opinion"}])
     campaigns.open(campaign)
     factories.Voter(campaign, "eve-outside-id").answer()
     campaign.workers.update(
@@ -52,6 +53,7 @@ def furnish(owner):
         "workers": campaign.workers.get(outside_id="eve-outside-id").pk,
         "exclusions": exclusion.pk,
         "runs": run.pk,
+        "models": campaign.prediction_sets.get().pk,
         "collaborators": sharing.add_collaborator(
             campaign, factories.user("pal").username, "viewer"
         ).pk,

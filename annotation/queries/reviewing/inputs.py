@@ -9,7 +9,7 @@ from django.db.models import Count, F, Q, QuerySet, Sum
 import aggregation
 from annotation.models import Campaign, Exclusion, Import, Item, Question, Run, Worker
 from annotation.models.checksum import checksum_of_rows, checksum_of_votes
-from annotation.queries.reviewing import attributes, methods, votes
+from annotation.queries.reviewing import attributes, methods, predictions, votes
 
 Fingerprint = dict[str, Any]
 
@@ -36,8 +36,13 @@ class Inputs:
 
     def hints(self, method: str) -> dict[str, Any]:
         """Read what a method's `fit` is given beside the votes and gold."""
-        reads_text = method == methods.GUIDING_VOTES and self._texts
-        return {"texts": votes.texts(self.campaign)} if reads_text else {}
+        if method != methods.GUIDING_VOTES:
+            return {}
+        read: dict[str, Any] = {"texts": votes.texts(self.campaign)} if self._texts else {}
+        sets = self._models_in_use
+        if models := sets and predictions.annotators(self.question, sets):
+            read["predictions"] = predictions.table(self.question, models)
+        return read
 
     def fingerprint(self, run: Run, votes_checksum: int) -> Fingerprint:
         """Describe all that the run would read now, given the checksum of its votes."""
@@ -53,6 +58,10 @@ class Inputs:
             read |= self._evaluated
         elif run.kind == Run.Kind.GROUPS:
             read["attributes"] = self._attribute(run.parameters["attribute"])
+        elif run.kind == Run.Kind.AUDIT:
+            read |= self._audited
+            if "attribute" in run.parameters:
+                read["attributes"] = self._attribute(run.parameters["attribute"])
         elif _takes_preferred_label(run):
             read["settings"] = [question.preferred_label]
         if _depends_on_scale(run):
@@ -60,6 +69,7 @@ class Inputs:
             read["scale"] = question.is_scale or None
         if run.method == methods.GUIDING_VOTES:
             read["texts in use"] = self._texts or None
+            read["models in use"] = self._models_in_use or None
         return read
 
     @cached_property
@@ -96,6 +106,19 @@ class Inputs:
         return votes.with_text(self.campaign).aggregate(total=checksum_of_rows("pk", "version"))[
             "total"
         ]
+
+    @cached_property
+    def _models(self) -> list[int]:
+        return list(predictions.sets_of(self.question).values_list("pk", flat=True))
+
+    @property
+    def _models_in_use(self) -> list[int]:
+        return self._models if self.campaign.uses_models else []
+
+    @cached_property
+    def _audited(self) -> Fingerprint:
+        held_out = _checksum_of_gold(self.question, is_held_out=True)
+        return {"models": self._models, "held-out gold": held_out, "slants": self._stated["slants"]}
 
     @cached_property
     def _gold(self) -> int:
@@ -141,7 +164,7 @@ def _takes_preferred_label(run: Run) -> bool:
 
 def _depends_on_scale(run: Run) -> bool:
     if not run.method:
-        return run.kind in (Run.Kind.DIAGNOSTICS, Run.Kind.GROUPS)
+        return run.kind in (Run.Kind.DIAGNOSTICS, Run.Kind.GROUPS, Run.Kind.AUDIT)
     return "ordered" in aggregation.METHODS[run.method].parameters()
 
 

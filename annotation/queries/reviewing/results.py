@@ -88,7 +88,7 @@ def item_results(run: Run) -> pd.DataFrame:
 
 
 def labels_from_votes(run: Run) -> pd.Series:
-    """Return the run's labels as they are without the items' text, as in `item_results`."""
+    """Return the run's labels as they are without texts or models, as in `item_results`."""
     table = item_results(run)
     return table.get(FROM_VOTES, table["label"])
 

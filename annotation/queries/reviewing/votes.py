@@ -92,6 +92,14 @@ def gold_labels(question: Question, *, with_held_out: bool = False) -> pd.Series
     known = gold(question)
     if not with_held_out:
         known = known.filter(is_held_out=False)
+    return _by_item(question, known)
+
+
+def held_out_labels(question: Question) -> pd.Series:
+    return _by_item(question, gold(question).filter(is_held_out=True))
+
+
+def _by_item(question: Question, known: QuerySet[Gold]) -> pd.Series:
     codes = sql.frame(known, ["item_id", "label"]).set_index("item_id")["label"]
     return codes.map(dict(enumerate(question.labels)))
 

@@ -1,4 +1,4 @@
-"""Importing a file of items, votes, gold labels or worker attributes, and undoing that."""
+"""Importing a file of items, votes, gold, worker attributes or models' labels, and undoing that."""
 
 import shutil
 import tempfile
@@ -137,9 +137,10 @@ def import_now(campaign: Campaign, what: str, path: Path, **options: Any) -> dic
 def describe(summary: dict[str, Any]) -> list[str]:
     """Put a finished import's summary into sentences."""
     counts = [
-        f"{verb} {summary[f'{change}_{noun}s']:,} {noun}{pluralize(summary[f'{change}_{noun}s'])}"
+        f"{verb} {summary[f'{change}_{noun}s']:,} {noun.replace('_', ' ')}"
+        f"{pluralize(summary[f'{change}_{noun}s'])}"
         for change, verb in (("new", "added"), ("changed", "updated"))
-        for noun in ("vote", "item", "worker")
+        for noun in ("vote", "model_label", "item", "worker")
         if summary.get(f"{change}_{noun}s")
     ]
     return [
@@ -155,6 +156,7 @@ def describe_undo(effects: undoing.Effects) -> list[str]:
     """Put what an undo does into phrases that fit before it and after."""
     phrases = {
         "removed_votes": "Votes removed",
+        "removed_model_labels": "Models' labels removed",
         "removed_items": "Items removed",
         "removed_workers": "Workers removed",
         "restored_items": "Items that get their earlier values back",
@@ -162,7 +164,7 @@ def describe_undo(effects: undoing.Effects) -> list[str]:
         "kept_items": "Items that stay, since they have votes or labels from elsewhere",
     }
     counts: dict[str, Any] = dict(effects)
-    found = [f"{phrase}: {counts[name]:,}." for name, phrase in phrases.items() if counts[name]]
+    found = [f"{phrase}: {counts[name]:,}." for name, phrase in phrases.items() if counts.get(name)]
     return found or ["Nothing in the campaign comes from this import."]
 
 

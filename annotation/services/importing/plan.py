@@ -13,11 +13,12 @@ import pandas as pd
 from aggregation import files
 from aggregation.files.items import IMAGES, ROLES, SIDES
 from aggregation.files.names import is_named, named
+from aggregation.files.table import quoted
 from annotation.conf import private_files
 from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Import, Question
 from annotation.queries import sql
-from annotation.services.importing import changes, overwrites
+from annotation.services.importing import changes, overwrites, predictions
 from annotation.services.importing.lookup import look_up, places, worker_ids
 
 
@@ -43,6 +44,9 @@ class Plan:
     new_votes: pd.DataFrame = field(default_factory=pd.DataFrame)
     # task, item_id (missing for a new item), label code and is_held_out. Only what changes.
     gold: pd.DataFrame = field(default_factory=pd.DataFrame)
+    # Name, version and prompt by a model's title, and rows of model, item_id and label code.
+    new_sets: pd.DataFrame = field(default_factory=pd.DataFrame)
+    new_predictions: pd.DataFrame = field(default_factory=pd.DataFrame)
     item_columns: list[str] = field(default_factory=list)
     left_out: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -75,6 +79,7 @@ class Plan:
             "new_workers": len(self.new_workers),
             "changed_workers": len(self.worker_changes),
             "new_votes": len(self.new_votes),
+            "new_model_labels": len(self.new_predictions),
             "left_out": {reason: int(count) for reason, count in left_out.items() if count},
             "notes": self.reading.notes + self.notes,
             "warnings": self.warnings,
@@ -94,7 +99,7 @@ def make(job: Import) -> Plan:
     check(job.campaign, job, plan)
     for part, found in plan.differences():
         plan.changes += overwrites.count(part, found)
-    has_labels = len(plan.new_votes) or len(plan.gold)
+    has_labels = len(plan.new_votes) or len(plan.gold) or len(plan.new_predictions)
     if has_labels and len(job.campaign.asked) > 1:
         plan.notes.insert(0, f"These labels answer “{question.wording}” ({question.name}).")
     return plan
@@ -162,13 +167,37 @@ def _own_columns(campaign: Campaign) -> list[str]:
 def _plan_gold(job: Import, question: Question, path: Path, options: dict[str, Any]) -> Plan:
     plan = Plan(files.read_gold(path, labels=question.labels, **options), question)
     gold = plan.reading.table
-    plan.item_ids = look_up(job.campaign.items.all(), "task", gold["task"])["id"]
-    known = gold[places(plan.item_ids.index, gold["task"]) >= 0]
-    if known.empty:
-        raise InputError("None of the file's tasks is in the campaign. Import the items first.")
-    plan.left_out["tasks that are not in the campaign"] = len(gold) - len(known)
+    known = gold[_find_items(job.campaign, plan, "tasks that are not in the campaign").notna()]
     plan.gold = _gold(job, plan, known["task"], known["label"])
     return plan
+
+
+def _plan_models(job: Import, question: Question, path: Path, options: dict[str, Any]) -> Plan:
+    given = {name: job.options.get(f"model_{name}") for name in ("name", "version", "prompt")}
+    plan = Plan(files.read_predictions(path, labels=question.labels, **given, **options), question)
+    ids = _find_items(job.campaign, plan, "labels of tasks that are not in the campaign")
+    rows = plan.reading.table.assign(item_id=ids)
+    rows["label"] = _codes(question, rows["label"])
+    plan.new_sets, plan.new_predictions = predictions.partition(question, rows)
+    plan.left_out["labels that are already stored"] = ids.count() - len(plan.new_predictions)
+    if len(titles := plan.new_sets.index):
+        effect = "inform the labels, as the settings say" if job.campaign.uses_models else ""
+        plan.notes.append(
+            f"Models: {quoted(titles)}. They are not counted as people, and "
+            f"{effect or 'change no label unless you turn that on'}."
+        )
+    return plan
+
+
+def _find_items(campaign: Campaign, plan: Plan, left_out_as: str) -> pd.Series:
+    """Return the item id of each row of a file that adds no items. It is missing if unknown."""
+    tasks = plan.reading.table["task"]
+    plan.item_ids = look_up(campaign.items.all(), "task", tasks)["id"]
+    if plan.item_ids.empty:
+        raise InputError("None of the file's tasks is in the campaign. Import the items first.")
+    found = places(plan.item_ids.index, tasks)
+    plan.left_out[left_out_as] = int((found < 0).sum())
+    return pd.Series(plan.item_ids.to_numpy()[found], tasks.index, "Int64").mask(found < 0)
 
 
 def _gold(job: Import, plan: Plan, tasks: pd.Series, labels: pd.Series) -> pd.DataFrame:
@@ -255,4 +284,5 @@ _PLANNERS: dict[str, Callable[[Import, Question, Path, dict[str, Any]], Plan]] =
     Import.What.VOTES: _plan_votes,
     Import.What.GOLD: _plan_gold,
     Import.What.WORKERS: _plan_workers,
+    Import.What.MODELS: _plan_models,
 }

@@ -15,11 +15,13 @@ from django.db import IntegrityError
 
 from aggregation import files
 from aggregation.files.items import IMAGES
+from aggregation.files.predictions import title
 from annotation import media, room
 from annotation.conf import private_files
 from annotation.errors import Conflict
-from annotation.models import Campaign, Gold, Import, Item, Vote, Worker
+from annotation.models import Campaign, Gold, Import, Item, Prediction, PredictionSet, Vote, Worker
 from annotation.models.item import SHUFFLE_KEYS
+from annotation.models.staged import Staged
 from annotation.models.worker import new_pseudonym
 from annotation.services import bulk, leftovers, tallies
 from annotation.services.background.jobs import Attempt
@@ -53,6 +55,8 @@ def perform(attempt: Attempt[Import]) -> None:
         states_sides = "leaning" in plan.worker_changes or "slant" in plan.item_changes
         if states_sides and campaign.state == Campaign.State.CLOSED and campaign.votes.exists():
             runs.start_diagnostics(campaign)
+        if job.what == Import.What.MODELS and campaign.uses_models:
+            runs.refresh_if_closed(campaign)
 
 
 def _stage(attempt: Attempt[Import], plan: Plan) -> None:
@@ -77,7 +81,18 @@ def _stage(attempt: Attempt[Import], plan: Plan) -> None:
             wording=plan.question.current_wording,
         )
         _insert(attempt, Vote, _in_tiles(rows), 0.3, 0.8)
+    if len(plan.new_sets):
+        _stage_predictions(attempt, plan)
     _record_overwrites(attempt, plan)
+
+
+def _stage_predictions(attempt: Attempt[Import], plan: Plan) -> None:
+    _insert(attempt, PredictionSet, plan.new_sets.assign(question_id=plan.question.pk), 0.3, 0.3)
+    staged = turns.own_rows(attempt.job, PredictionSet)
+    ids = pd.Series({title(one.name, one.version): one.pk for one in staged})
+    rows = plan.new_predictions.sort_values("item_id", kind="stable")
+    rows["source_id"] = lookup.ids_of(rows.pop("model"), ids)
+    _insert(attempt, Prediction, rows, 0.3, 0.9)
 
 
 def _record_overwrites(attempt: Attempt[Import], plan: Plan) -> None:
@@ -123,7 +138,7 @@ def _in_tiles(votes: pd.DataFrame) -> pd.DataFrame:
 
 def _insert(
     attempt: Attempt[Import],
-    model: type[Item | Worker | Vote],
+    model: type[Staged],
     rows: pd.DataFrame,
     start: float,
     end: float,

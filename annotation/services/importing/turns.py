@@ -29,7 +29,8 @@ def own_rows(job: Import, model: Any) -> QuerySet[Any]:
 
 def own_labels(job: Import) -> list[QuerySet[Any]]:
     """Its rows in each staged table besides items and workers, such as the votes."""
-    models = apps.get_app_config("labelhub").get_models()
+    # A table comes after those it refers to, and its rows must go before theirs.
+    models = reversed(list(apps.get_app_config("labelhub").get_models()))
     return [own_rows(job, m) for m in models if issubclass(m, Staged) and m not in (Item, Worker)]
 
 

@@ -12,7 +12,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from aggregation.files.items import IMAGES
 from annotation import media
-from annotation.models import AnswerCount, Campaign, Gold, Import, Item, Vote, Worker
+from annotation.models import AnswerCount, Campaign, Gold, Import, Item, Prediction, Vote, Worker
 from annotation.models.staged import Staged
 from annotation.queries import sql
 from annotation.services import bulk, dependents, leftovers, tallies
@@ -28,6 +28,7 @@ _ROWS_AT_ONCE = 4000
 
 class Effects(TypedDict):
     removed_votes: int
+    removed_model_labels: int
     removed_items: int
     removed_workers: int
     kept_items: int
@@ -51,6 +52,7 @@ def effects(job: Import) -> Effects:
     removed_items = going[Item].count()
     return {
         "removed_votes": turns.own_rows(job, Vote).count(),
+        "removed_model_labels": turns.own_rows(job, Prediction).count(),
         "removed_items": removed_items,
         "removed_workers": going[Worker].count(),
         "kept_items": items.count() - removed_items,

@@ -18,7 +18,7 @@ from annotation.queries.reviewing.inputs import Fingerprint, Inputs
 from annotation.queries.reviewing.votes import NO_LABEL
 from annotation.services.background.jobs import Attempt
 from annotation.services.locking import writing
-from annotation.services.reviewing import explaining, groups
+from annotation.services.reviewing import auditing, explaining, groups
 from annotation.services.reviewing.runs import estimator_for, locked_question
 from annotation.signals import results_ready
 
@@ -119,7 +119,7 @@ def _fit(given: Given, table: pd.DataFrame, span: tuple[float, float] = (0, 1)) 
 
 def _describe(given: Given, table: pd.DataFrame, model: Any) -> Findings:
     question, names = given.question, pd.Index(given.question.labels)
-    # A text alone labels no item, but a gold label holds on one that nobody has answered.
+    # No text or model alone labels an item, but a gold label holds on one that nobody answered.
     answered = model.labels_.index[model.labels_.index.isin(table["task"])]
     unanswered = given.gold[~given.gold.index.isin(answered)]
     codes = names.get_indexer(pd.Index(unanswered))
@@ -146,6 +146,9 @@ def _describe(given: Given, table: pd.DataFrame, model: Any) -> Findings:
         "ties": int((labels.described(items)["status"] == labels.TIED).sum()),
         "gold": len(given.gold),
         "texts": len(given.hints.get("texts", ())),
+        "models": [*given.hints["predictions"]["worker"].cat.categories]
+        if "predictions" in given.hints
+        else [],
         # As the method had them, with its defaults and the question's preferred label.
         "parameters": {name: getattr(model, name) for name in model.parameters()},
     }
@@ -203,6 +206,11 @@ def _compare_groups(given: Given) -> Findings:
     return Findings(*groups.compare(given.attempt, given.question, given.votes))
 
 
+def _audit(given: Given) -> Findings:
+    sets = given.fingerprint["models"]
+    return Findings(auditing.audit(given.attempt, given.question, given.votes, sets))
+
+
 def _with_votes(table: pd.DataFrame) -> pd.DataFrame:
     if table["label"].isna().all():
         raise InputError("There are no votes to analyse.")
@@ -232,4 +240,5 @@ ANALYSES: dict[str, Callable[[Given], Findings]] = {
     Run.Kind.DIAGNOSTICS: _diagnose,
     Run.Kind.EVALUATION: _evaluate,
     Run.Kind.GROUPS: _compare_groups,
+    Run.Kind.AUDIT: _audit,
 }

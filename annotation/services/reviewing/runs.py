@@ -7,14 +7,16 @@ from typing import Any
 from django.db.models.functions import Now
 
 import aggregation
+from aggregation.auditing.report import EPSILON, check_epsilon
 from aggregation.groups.weighing import check_population
 from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Question, Run
-from annotation.queries.reviewing import attributes, methods, results, votes
+from annotation.queries.reviewing import attributes, methods, predictions, results, votes
 from annotation.services.background import jobs
 from annotation.services.locking import locked
 
 NO_VOTES = "There are no votes to analyse yet."
+NO_MODELS = "There are no models to audit. Import their labels first."
 
 
 def start(
@@ -58,11 +60,13 @@ def refresh_method(question: Question, method: str) -> Run:
 
 
 def repeat(run: Run) -> Run:
-    """Queue what a run of labels, diagnostics or groups did, on the votes as they now stand."""
+    """Queue what a run of labels, diagnostics, groups or models did, on today's votes."""
     if run.kind == Run.Kind.DIAGNOSTICS:
         return diagnose(run.question)
     if run.kind == Run.Kind.GROUPS:
         return start_groups(run.question, **run.parameters)
+    if run.kind == Run.Kind.AUDIT:
+        return start_audit(run.question, **run.parameters)
     with locked_question(run.question) as question:
         is_adopted = run == results.adopted_runs(question).get(run.method)
         if is_adopted and run.method in (question.result_method, *methods.standard(question)):
@@ -131,6 +135,19 @@ def start_groups(
         if not votes.has_votes(question):
             raise Conflict(NO_VOTES)
         return _queue(_run(question, kind=Run.Kind.GROUPS, parameters=asked, uses_gold=False))
+
+
+def start_audit(question: Question, epsilon: float = EPSILON, attribute: str | None = None) -> Run:
+    """Queue an audit of the models against the people, and the groups that an attribute forms."""
+    asked: dict[str, Any] = {"epsilon": check_epsilon(epsilon)}
+    if attribute:
+        asked["attribute"] = attributes.named(question.campaign, attribute).name
+    with locked_question(question):
+        if not predictions.sets_of(question).exists():
+            raise Conflict(NO_MODELS)
+        if not votes.has_votes(question):
+            raise Conflict(NO_VOTES)
+        return _queue(_run(question, kind=Run.Kind.AUDIT, parameters=asked, uses_gold=False))
 
 
 def check_workers(campaign: Campaign, ids: Collection[int]) -> None:

@@ -58,6 +58,7 @@ def update(campaign: Campaign, **changes: Any) -> Campaign:
         if allocation.follow_settings(before, campaign):
             close_if_full(campaign)
         reads_otherwise = before.text_informs_labels != campaign.text_informs_labels
+        reads_otherwise |= before.uses_models != campaign.uses_models
         if reads_otherwise or questions.results_differ(revisions):
             runs.refresh_if_closed(campaign)
     return campaign

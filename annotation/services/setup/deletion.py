@@ -1,4 +1,4 @@
-"""Deleting a campaign: for every reader at once, and then from the database in batches."""
+"""Deleting a campaign or a model: for every reader at once, then from the database in batches."""
 
 import math
 import time
@@ -6,7 +6,16 @@ import time
 from django.db.models import QuerySet
 
 from annotation import media
-from annotation.models import Campaign, Item, Job, Overwrite, Vote, Worker
+from annotation.models import (
+    Campaign,
+    Item,
+    Job,
+    Overwrite,
+    Prediction,
+    PredictionSet,
+    Vote,
+    Worker,
+)
 from annotation.services import bulk, dependents, leftovers
 from annotation.services.collecting import leases
 from annotation.services.locking import let_voters_in, locked, writing
@@ -32,6 +41,7 @@ def purge(seconds: float = math.inf) -> bool:
         for rows in (
             # Through their own index. The rest could be found only by joins.
             Vote.with_staged.filter(campaign=campaign),
+            Prediction.with_staged.filter(campaign=campaign),
             Overwrite.objects.filter(job__campaign=campaign),
             *dependents.leaves_first(Item.with_staged.filter(campaign=campaign)),
             *dependents.leaves_first(Worker.with_staged.filter(campaign=campaign)),
@@ -45,6 +55,18 @@ def purge(seconds: float = math.inf) -> bool:
                 campaign.delete()
         is_finished = True
     return is_finished
+
+
+def purge_models(seconds: float = math.inf) -> None:
+    """Delete the labels of removed models, for about this long."""
+    deadline = time.monotonic() + seconds
+    for removed in PredictionSet.with_staged.filter(is_removed=True).select_related("campaign"):
+        own = PredictionSet.with_staged.filter(pk=removed.pk)
+        for rows in dependents.leaves_first(own):
+            while _delete_some(removed.campaign, rows):
+                if time.monotonic() > deadline:
+                    return
+                let_voters_in()
 
 
 def _delete_some(campaign: Campaign, rows: QuerySet) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from annotation.models import Campaign, Import, Item, Question, Vote, Worker
+from annotation.models import Campaign, Import, Item, PredictionSet, Question, Vote, Worker
 from annotation.models.question import MOST_QUESTIONS
 
 FIELDS = (
@@ -19,7 +19,7 @@ SHORTHANDS = {"question": "wording"} | {name: name for name in FIELDS[2:]}
 FIXED_BY_VOTES = ("labels", "compares_pair")
 # Results depend on these.
 GIVEN_TO_RUNS = (*FIXED_BY_VOTES, "is_ordered", "preferred_label", "has_right_answer")
-IN_USE = "This cannot change once there are votes, gold labels or workers at work."
+IN_USE = "This cannot change once there are votes, gold or models' labels, or workers at work."
 WAS_SHOWN = "This cannot change once workers have seen the labels, since it decides their order."
 
 # A question as it was, if it is not new, and as it is to be.
@@ -78,12 +78,13 @@ def label_after(before: Question, after: Question, label: str) -> str:
 def is_in_use(question: Question) -> bool:
     campaign = question.campaign
     # An import that is under way has already turned its labels into positions.
-    labelled = (Import.What.VOTES, Import.What.GOLD)
+    labelled = (Import.What.VOTES, Import.What.GOLD, Import.What.MODELS)
     uses = (
         question.gold.all(),
         campaign.workers.exclude(assignment=None),
         campaign.imports.filter(state=Import.State.RUNNING, what__in=labelled),
         Vote.with_staged.filter(campaign=campaign, question=question),
+        PredictionSet.with_staged.filter(question=question, is_removed=False),
     )
     return any(rows.exists() for rows in uses)
 
@@ -193,8 +194,8 @@ def _problem_with_list(
     for question in stored:
         if question.pk and kept.get(question.name) != question.name and is_in_use(question):
             return (
-                f"The question {question.name!r} has votes, gold labels or workers at work, "
-                "so it cannot be removed or renamed."
+                f"The question {question.name!r} has votes, gold or models' labels, or workers "
+                "at work, so it cannot be removed or renamed."
             )
     if campaign.join_count and names != [kept.get(question.name) for question in stored]:
         return "Questions cannot be added, removed or moved once a worker has joined."

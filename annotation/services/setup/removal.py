@@ -16,6 +16,7 @@ from annotation.models import (
     Overwrite,
     Worker,
 )
+from annotation.queries.reviewing import predictions
 from annotation.queries.sql import execute
 from annotation.services import leftovers, tallies
 from annotation.services.collecting import leases, refitting
@@ -75,6 +76,17 @@ def delete_item(item: Item) -> None:
                 leftovers.discard([name])
         if campaign.item_count:
             campaigns.close_if_full(campaign)
+
+
+def remove_model(campaign: Campaign, pk: int) -> None:
+    """It is gone at once. If this is killed later, a Celery worker deletes its labels."""
+    with locked(campaign):
+        _refuse_during_import(campaign)
+        question, model = predictions.numbered(campaign, pk)
+        question.prediction_sets.filter(pk__in=model.sets).update(is_removed=True)
+        if campaign.uses_models:
+            runs.refresh_if_closed(campaign)
+    deletion.purge_models()
 
 
 def _refuse_during_import(campaign: Campaign) -> None:

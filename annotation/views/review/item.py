@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404
 
 import aggregation
 from annotation.models import Campaign, Item, Question
-from annotation.queries.reviewing import explanation, labels, votes
+from annotation.queries.reviewing import explanation, labels, predictions, votes
 from annotation.queries.setup.access import Role
 from annotation.views.base import CampaignRequest, campaign_page, page
 from annotation.views.review import common
@@ -45,6 +45,10 @@ def item_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpResp
         explanation=explained,
         text_share=explained.share_of("text")
         if explained and run and run.summary.get("texts")
+        else None,
+        models=predictions.of_item(question, item),
+        models_share=explained.share_of("models")
+        if explained and run and run.summary.get("models")
         else None,
         sums_by_label=explained.by_label(counted["probabilities"]) if explained else [],
         method=aggregation.METHODS[run.method] if run else None,

@@ -31,6 +31,7 @@ class ImportSummary(StrictSerializer):
     new_workers = serializers.IntegerField()
     changed_workers = serializers.IntegerField()
     new_votes = serializers.IntegerField()
+    new_model_labels = serializers.IntegerField()
     left_out = serializers.DictField(child=serializers.IntegerField(), help_text="By reason.")
     notes = serializers.ListField(child=serializers.CharField())
     warnings = serializers.ListField(
@@ -47,6 +48,7 @@ class FinishedImport(ImportSummary):
 
 class UndoEffects(StrictSerializer):
     removed_votes = serializers.IntegerField()
+    removed_model_labels = serializers.IntegerField()
     removed_items = serializers.IntegerField()
     removed_workers = serializers.IntegerField()
     kept_items = serializers.IntegerField(help_text="They have votes or labels from elsewhere.")
@@ -77,6 +79,11 @@ class ImportOptions(StrictSerializer):
         required=False,
         help_text="The name of the question that its labels answer. By default the first.",
     )
+    model_name = serializers.CharField(
+        required=False, allow_null=True, help_text="For models' labels, if no column has it."
+    )
+    model_version = serializers.CharField(required=False, allow_null=True)
+    model_prompt = serializers.CharField(required=False, allow_null=True)
 
 
 class Upload(StrictSerializer):

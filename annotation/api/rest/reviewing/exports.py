@@ -51,7 +51,7 @@ class Exports(ViewSet):
     @extend_schema("export", responses=download(*MEDIA_TYPES))
     @action(detail=False)
     def export(self, request: Request, **path: Any) -> FileResponse:
-        """Download the labels, the votes, the workers, a bundle of them, or groups' soft labels."""
+        """Download labels, votes, workers, models' labels, a bundle, or groups' soft labels."""
         choice = dict(self.query)
         personal = {name: choice[name] for name in ("identify", "attributes")}
         if exports.is_for_editors(choice["what"], **personal) and self.role < Role.EDITOR:

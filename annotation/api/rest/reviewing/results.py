@@ -30,7 +30,7 @@ class ItemLabel(Rated):
     probability = Figure(help_text="That the label is right. Null with no votes.")
     status = serializers.ChoiceField(labels.STATUSES)
     majority = Label()
-    label_from_votes = Label(required=False, help_text="If the items' text informed `label`.")
+    label_from_votes = Label(required=False, help_text="If texts or models informed `label`.")
     probabilities = by_label("In the order of the labels. Null with no votes.")
     label_votes = counts(help_text="The votes that the run counted, in the order of the labels.")
     first_votes = serializers.IntegerField(source="votes_0")

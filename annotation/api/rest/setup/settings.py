@@ -17,7 +17,7 @@ ASKING = ["is_ordered", "questions", "context_fields", "content_warning"]
 COLLECTION = [
     *("preferred_label", "allows_abstention", "has_right_answer", "studio_prompt"),
     *("votes_per_item", "items_per_worker", "deadline", "lease_seconds"),
-    *("vote_budget", "least_votes", "most_votes", "stop_confidence", "uses_text"),
+    *("vote_budget", "least_votes", "most_votes", "stop_confidence", "uses_text", "uses_models"),
 ]
 # These hold the answers to the checks, completion codes and platforms' secrets.
 STUDY_STEPS = [
