@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from aggregation.methods.auto import outside, trust
+from aggregation.methods.auto.cautious import share_of_caution
 from aggregation.methods.auto.hints import Hints
 from aggregation.methods.auto.recipes import Recipe
 from aggregation.methods.numerics import level, normalize, softmax
@@ -69,19 +70,28 @@ def _trusted(
     is_known = (votes.has_votes > 0) | (votes.gold >= 0)
     shares = votes.with_gold(normalize(votes.task_counts))
     sources = [outside.predict(said, votes, probas, is_known) for said in hints.predicted]
-    sources.append(hints.text.predict(shares, is_known) if hints.text else np.zeros_like(scores))
+    text = hints.text.predict(shares, is_known) if hints.text else np.zeros_like(scores)
+    # The text also foretells which labels the crowd confuses. Single votes are taken to confuse
+    # all alike, so beside them only the text's first choice counts.
+    sources.append(text + share_of_caution(votes) * (_first_choice(text) - text))
     is_echo = [outside.echoes(said, votes, scores) for said in hints.predicted]
     is_echo.append(np.zeros_like(is_known))
     heard = [source * ~echo[:, None] for source, echo in zip(sources, is_echo, strict=True)]
-    weights = trust.weights([each[is_known] for each in heard], probas[is_known])
+    weights = trust.weights(heard, votes, probas, is_known)
     added = []
     for source, echo, weight in zip(sources, is_echo, weights, strict=True):
         # A model that agrees with the votes too well to be heard beside them still serves the
         # items that have none.
         if echo.any() and not source[is_known & ~echo].any() and not is_known.all():
-            weight = trust.weights([source[is_known]], probas[is_known])[0]
+            weight = trust.weights([source], votes, probas, is_known)[0]
         added.append(_centred(weight * source, usual, is_known) * ~echo[:, None])
     return added
+
+
+def _first_choice(scores: Floats) -> Floats:
+    """Level all but the best of each row of scores, which sum to 0."""
+    best, n_labels = scores.max(axis=1, keepdims=True), scores.shape[1]
+    return level((scores == best) * best * n_labels / (n_labels - 1))
 
 
 def _size(scores: Floats) -> float:

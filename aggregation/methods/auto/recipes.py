@@ -58,7 +58,7 @@ class Recipe:
     check_shift: float = 0.1
     # Hints share the crowd's mistakes, and most of all a text model that learned from its votes.
     # They are divided by these powers of the redundancy, and this share of them adds to it.
-    text_fade: float = 0.5
+    text_fade: float = 0.75
     models_fade: float = 0.25
     hint_overlap: float = 0.25
 

@@ -8,30 +8,48 @@ and sources that say the same thing share one weight between them.
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aggregation.methods.auto.folds import at_most
 from aggregation.methods.numerics import softmax
-from aggregation.votes import Floats
+from aggregation.votes import Floats, Votes
 
 # A source counts only as far as it agrees with the votes by more than this many standard errors.
 BY_CHANCE = 2.5
 # Imaginary items on which the hints say nothing, for each real one, so that no trust is total.
 DOUBT = 0.03
+# A worker's mean is taken at half its size after this many votes.
+HABIT_VOTES = 5
 # A few weights need no more items than this.
 MOST_ITEMS = 20_000
 
 
-def weights(sources: Sequence[Floats], probas: Floats) -> Floats:
-    """Return the weight, 0 or more, of each source (items, labels), given the votes' `probas`."""
-    found = np.zeros(len(sources))
-    usual = (probas.sum(axis=0) + 0.5) / (len(probas) + probas.shape[1] / 2)
-    earned = np.array([_beyond_chance(source, probas - usual) for source in sources])
+def weights(
+    sources: Sequence[Floats], votes: Votes, probas: Floats, is_known: NDArray[np.bool_]
+) -> Floats:
+    """Return the weight, 0 or more, of each source (tasks, labels), given the votes' `probas`."""
+    found, known = np.zeros(len(sources)), np.flatnonzero(is_known)
+    usual = (probas[known].sum(axis=0) + 0.5) / (len(known) + votes.n_labels / 2)
+    surprises = _within_workers(votes, probas - usual)[known]
+    earned = np.array([_beyond_chance(source[known], surprises) for source in sources])
     if len(kept := np.flatnonzero(earned)):
-        rows = at_most(np.arange(len(probas)), MOST_ITEMS)
+        rows = at_most(known, MOST_ITEMS)
         features = np.stack([sources[each][rows] for each in kept])
         scale = np.sqrt((features**2).mean(axis=(1, 2))).clip(1e-9)
         found[kept] = _likeliest(features / scale[:, None, None], probas[rows], usual) / scale
     return found * earned
+
+
+def _within_workers(votes: Votes, values: Floats) -> Floats:
+    """Take from each item's `values` the mean of its workers' other items.
+
+    Where work was handed out in batches, a text can tell who voted, and so foretell their habits.
+    """
+    share = 1 / (votes.worker_counts.sum(axis=1) - 1 + HABIT_VOTES)[:, None]
+    by_worker = np.hstack([votes.sum_by_answer(values).sum(axis=1), np.ones_like(share)]) * share
+    totals = votes.sum_by_task(by_worker[:, None].repeat(votes.n_labels, axis=1))
+    others = totals[:, :-1] - totals[:, -1:] * values
+    return values - others / votes.task_counts.sum(axis=1, keepdims=True).clip(1)
 
 
 def _beyond_chance(source: Floats, residuals: Floats) -> float:

@@ -76,7 +76,7 @@ def test_with_many_labels_hints_help_and_the_explanation_adds_up(ordered):
 @pytest.mark.parametrize("twins", [0, 8])
 def test_an_items_own_votes_never_come_back_through_its_text(twins, monkeypatch):
     # The trust is one number for all items. With it held still, nothing may move at all.
-    monkeypatch.setattr(prior.trust, "weights", lambda sources, _: np.ones(len(sources)))
+    monkeypatch.setattr(prior.trust, "weights", lambda sources, *_: np.ones(len(sources)))
     monkeypatch.setattr(prior, "_centred", lambda part, *_: part)
     monkeypatch.setattr(method, "recipe_for", lambda *_: replace(TWO_LABELS, hint_overlap=0))
     texts = TEXTS.copy()
@@ -137,6 +137,12 @@ def test_a_hint_that_adds_nothing_changes_nothing(alone, kind):
 
     assert model.probas_.to_numpy() == pytest.approx(alone.probas_.to_numpy())
     assert model.summary_.endswith("so they were not used.")
+
+
+def test_a_text_that_only_tells_who_voted_is_not_trusted():
+    votes = simulate(items=1500, votes_per_item=1, sides=False, threshold_spread=1.5).votes
+
+    assert Auto().fit(votes, texts=votes.set_index("task")["worker"]).text_weight_ == 0
 
 
 def test_each_model_is_trusted_as_far_as_the_votes_bear_it_out(alone):
