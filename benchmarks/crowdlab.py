@@ -1,6 +1,8 @@
 """cleanlab's CROWDLAB and its active-learning scores, with the results that `auto` would give."""
 
+import io
 import warnings
+from contextlib import redirect_stdout
 from typing import Self
 
 import numpy as np
@@ -38,7 +40,7 @@ class Crowdlab:
                 verbose=False,
             )["label_quality"]
 
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
             if self.predicted is None:
                 first = multiannotator.get_majority_vote_label(given, verbose=False)
                 self.predicted = self._out_of_sample(first)
