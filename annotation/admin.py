@@ -147,6 +147,11 @@ class QuestionAdmin(CampaignPartAdmin):
     list_display = ["name", "campaign", "wording", "labels", "is_ordered"]
 
 
+@admin.register(models.Event)
+class EventAdmin(CampaignPartAdmin):
+    list_display = ["kind", "campaign", "at", "setting"]
+
+
 @admin.register(models.Gold)
 class GoldAdmin(CampaignPartAdmin):
     needs = Role.VIEWER

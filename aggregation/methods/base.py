@@ -17,6 +17,7 @@ from aggregation.methods.numerics import normalize, winners
 from aggregation.methods.parameters import Parameter, iterations, merging, tolerance
 from aggregation.methods.scores import ByVote, Scores
 from aggregation.methods.ties import level_ties
+from aggregation.references import Reference
 from aggregation.votes import Floats, Gold, Ints, Votes, encode, speakers
 
 Progress = Callable[[float], object]
@@ -75,6 +76,7 @@ class Method(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
     description: ClassVar[str]
+    references: ClassVar[tuple[Reference, ...]] = ()
     weight_meaning: ClassVar[str] = LIKELIHOOD_RATIO
     binary_only: ClassVar[bool] = False
     # Campaigns run every standard method that supports their labels.
@@ -92,6 +94,11 @@ class Method(ABC):
     def __post_init__(self) -> None:
         for name, described in self.parameters().items():
             described.check(name, getattr(self, name))
+
+    @classmethod
+    def references_for(cls, summary: str) -> tuple[Reference, ...]:
+        """Return what to cite for the fit that has this `summary_`."""
+        return cls.references
 
     @classmethod
     def parameters(cls) -> dict[str, Parameter]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import digamma, gammaln
 
+from aggregation import references as cited
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.dawid_skene import class_posterior, class_prior, confusion_counts
 from aggregation.methods.numerics import log_likelihood_ratios, normalize, softmax
@@ -24,6 +25,7 @@ class CBCC(IterativeMethod):
 
     name = "cbcc"
     title = "Community BCC"
+    references = (cited.CBCC,)
     description = (
         "Sorts workers into a few groups that make similar mistakes, "
         "so that someone with few votes is judged by their group."

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from aggregation import references as cited
 from aggregation.methods import bias_grid, parameters, worker_types
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.bias_grid import BiasFit
@@ -36,6 +37,7 @@ class ConfirmationBias(IterativeMethod):
 
     name = "confirmation-bias"
     title = "Confirmation-bias EM"
+    references = (cited.CONFIRMATION_BIAS,)
     description = (
         "Learns which side each worker and item is on, and discounts votes "
         "that only reflect whether the worker agrees with the item."

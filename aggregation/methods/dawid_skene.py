@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aggregation import references as cited
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.numerics import log_likelihood_ratios, normalize, softmax_in_place
 from aggregation.methods.parameters import iterations, parameter
@@ -48,6 +49,7 @@ class DawidSkene(IterativeMethod):
 
     name = "dawid-skene"
     title = "Dawid-Skene"
+    references = (cited.DAWID_SKENE,)
     description = (
         "Learns how often each worker gives each answer when each label is the true one, "
         "and weighs their votes accordingly."

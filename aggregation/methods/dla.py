@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aggregation import references as cited
 from aggregation.methods.base import Estimate, Method
 from aggregation.methods.numerics import normalize
 from aggregation.methods.scores import ByWorker
@@ -26,6 +27,7 @@ class DLA(Method):
 
     name = "dla"
     title = "Debiased Label Aggregation"
+    references = (cited.DLA,)
     description = (
         "A vote counts for more the more rarely that worker gives it, "
         "which suits questions of taste."

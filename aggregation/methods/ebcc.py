@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import digamma
 
+from aggregation import references as cited
 from aggregation.methods import parameters
 from aggregation.methods.base import Estimate
 from aggregation.methods.dawid_skene import vote_rates
@@ -24,6 +25,7 @@ class EBCC(ResumableMethod):
 
     name = "ebcc"
     title = "Enhanced Bayesian classifier combination"
+    references = (cited.EBCC,)
     description = (
         "Splits each label into kinds of item, so that workers who make the same mistakes "
         "on the same kind are not counted as independent."

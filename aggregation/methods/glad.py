@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aggregation import references as cited
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.numerics import normalize, softmax
 from aggregation.methods.parameters import iterations
@@ -25,6 +26,7 @@ class GLAD(IterativeMethod):
 
     name = "glad"
     title = "GLAD"
+    references = (cited.GLAD,)
     description = (
         "Learns how able each worker is and how hard each item is, "
         "and trusts able workers on easy items most."

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import digamma
 
+from aggregation import references as cited
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.dawid_skene import class_posterior, confusion_counts
 from aggregation.methods.numerics import log_likelihood_ratios, normalize
@@ -23,6 +24,7 @@ class MACE(IterativeMethod):
 
     name = "mace"
     title = "MACE"
+    references = (cited.MACE,)
     description = (
         "Learns how often each worker guesses and which label they reach for when they do, "
         "and discounts the votes that look like guesses."

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aggregation import references as cited
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.numerics import normalize, softmax
 from aggregation.methods.parameters import iterations, parameter
@@ -25,6 +26,7 @@ class Minimax(IterativeMethod):
 
     name = "minimax"
     title = "Minimax entropy"
+    references = (cited.MINIMAX, cited.REGULARIZED_MINIMAX)
     description = (
         "Learns which labels each worker confuses and which labels each item invites, "
         "and assumes nothing more about the votes."

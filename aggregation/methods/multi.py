@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr
 
+from aggregation import references as cited
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.numerics import log_likelihood_ratios, normalize, softmax, softmax_in_place
 from aggregation.methods.parameters import iterations, tolerance
@@ -40,6 +41,7 @@ class Multi(IterativeMethod):
 
     name = "multi"
     title = "Multidimensional wisdom of crowds"
+    references = (cited.MULTI,)
     description = (
         "Learns what each worker looks at in an item and how much it takes to convince them, "
         "which separates skill from strictness."

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.polynomial.legendre import leggauss
 from scipy.special import expit
 
+from aggregation import references as cited
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.numerics import softmax
 from aggregation.methods.parameters import iterations
@@ -29,6 +30,7 @@ class VIBP(IterativeMethod):
 
     name = "vi-bp"
     title = "Belief propagation"
+    references = (cited.VI_BP,)
     description = (
         "Judges each vote by how reliable its worker proved on all their other items, "
         "allowing for how little a few votes can show."

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aggregation import references as cited
 from aggregation.methods.base import Estimate, IterativeMethod
 from aggregation.methods.dawid_skene import RIGHT_PRIOR, class_posterior, confusion_counts
 from aggregation.methods.numerics import log_likelihood_ratios, normalize
@@ -19,6 +20,7 @@ class ZenCrowd(IterativeMethod):
 
     name = "zencrowd"
     title = "ZenCrowd"
+    references = (cited.ZENCROWD,)
     description = "Learns how often each worker is right, and trusts the reliable ones more."
 
     n_iter: int = iterations(500)

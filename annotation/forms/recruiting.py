@@ -55,6 +55,15 @@ def _field(option: Option) -> forms.Field:
     return kind(label=option.label, help_text=option.help, required=option.is_required)
 
 
+class RewardForm(EditForm):
+    together = (("reward", "reward_per_answer", "currency"),)
+
+    def __init__(self, campaign: Campaign, data: Any = None) -> None:
+        [names] = self.together
+        super().__init__(data, initial=forms.model_to_dict(campaign, names))
+        self.fields = forms.fields_for_model(Campaign, names) | self.fields
+
+
 def _amount(label: str, decimal_places: int) -> forms.DecimalField:
     return forms.DecimalField(
         label=label,

@@ -1,6 +1,7 @@
 from annotation.models.access import ApiToken, Collaborator, Invitation, JoinCount
 from annotation.models.budget import Guidance, Refit
 from annotation.models.campaign import Campaign, Check, ContextField, SurveyQuestion
+from annotation.models.event import Event
 from annotation.models.item import Gold, Item, SketchVersion
 from annotation.models.jobs import ExplanationChunk, Heartbeat, Import, Job, Overwrite, Result, Run
 from annotation.models.leftover import Leftover
@@ -18,6 +19,7 @@ __all__ = [
     "Check",
     "Collaborator",
     "ContextField",
+    "Event",
     "Exclusion",
     "ExplanationChunk",
     "Gold",

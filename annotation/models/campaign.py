@@ -1,4 +1,5 @@
 import secrets
+from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NotRequired, TypedDict
 
@@ -174,6 +175,25 @@ class Campaign(models.Model):
     platform = models.CharField(max_length=20, default="link")
     platform_options = models.JSONField(default=dict, blank=True)
     frame_origins = models.JSONField(default=list, blank=True)
+    # What the owner says that workers were paid. LabelHub moves no money.
+    reward = models.DecimalField(
+        "reward for finishing",
+        max_digits=10,
+        decimal_places=2,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(Decimal(0))],
+        help_text="With any bonus that everyone got. 0 if the work was unpaid.",
+    )
+    reward_per_answer = models.DecimalField(
+        "reward for each item answered",
+        max_digits=10,
+        decimal_places=4,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(Decimal(0))],
+    )
+    currency = models.CharField(max_length=20, blank=True, help_text="Such as GBP, or credits.")
 
     # The names of the items' own columns, in the order their files gave them.
     item_columns = models.JSONField(default=list, blank=True, editable=False)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from aggregation.methods import parameters
-from aggregation.methods.auto import state, summary
+from aggregation.methods.auto import citing, state, summary
 from aggregation.methods.auto.checks import correction
 from aggregation.methods.auto.graded import rating_columns
 from aggregation.methods.auto.hints import Given, Hints, Texts
@@ -25,6 +25,7 @@ from aggregation.methods.dawid_skene import vote_rates
 from aggregation.methods.numerics import log_likelihood_ratios, softmax, widened
 from aggregation.methods.scores import Blend, OnSomeTasks
 from aggregation.methods.ties import level_ties
+from aggregation.references import Reference
 from aggregation.scales import order_of, values_of
 from aggregation.votes import Floats, Gold, Votes, gold_series, positions
 
@@ -60,6 +61,10 @@ class Auto(IterativeMethod):
     warm_start: bool = False
     # Kept between warm fits.
     _text: TextModel | None = field(default=None, init=False, repr=False)
+
+    @classmethod
+    def references_for(cls, summary: str) -> tuple[Reference, ...]:
+        return citing.named_in(summary)
 
     def fit(
         self,

@@ -7,12 +7,12 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from annotation.errors import Conflict, InputError
-from annotation.models import Campaign, Check, Question, Run
+from annotation.models import Campaign, Check, Event, Question, Run
 from annotation.queries.collecting import budget
 from annotation.services.collecting import allocation, leases, regrading
 from annotation.services.locking import locked, writing
 from annotation.services.reviewing import runs
-from annotation.services.setup import questions, validation
+from annotation.services.setup import history, questions, validation
 from annotation.services.setup.presets import PRESETS, instruction_check
 
 ASK_MORE = "Ask for more votes under Settings, or add items under Data."
@@ -32,6 +32,7 @@ def create(slug: str, *, template: str | None = None, **settings: Any) -> Campai
         validation.validate(campaign)
         campaign.save()
         questions.save(campaign, revisions)
+        campaign.events.create(kind=Event.Kind.CREATED)
     return campaign
 
 
@@ -54,6 +55,7 @@ def update(campaign: Campaign, **changes: Any) -> Campaign:
         revised.collaborators.filter(user=revised.owner_id).delete()
         questions.save(revised, revisions)
         campaign.refresh_from_db()
+        history.note_edit(before, campaign, revisions)
         regrading.follow_edit(before, campaign)
         if allocation.follow_settings(before, campaign):
             close_if_full(campaign)
@@ -98,6 +100,7 @@ def close(campaign: Campaign) -> list[Run]:
         if campaign.state != Campaign.State.CLOSED:
             campaign.state, campaign.closed_at = Campaign.State.CLOSED, timezone.now()
             campaign.save(update_fields=["state", "closed_at"])
+            campaign.events.create(kind=Event.Kind.CLOSED)
             leases.release_all(campaign)
         return runs.refresh_if_closed(campaign)
 
@@ -138,6 +141,8 @@ def deadline_has_passed(campaign: Campaign) -> bool:
 def _enter(campaign: Campaign, state: Campaign.State) -> None:
     if deadline_has_passed(campaign):
         campaign.deadline = None
+    if campaign.state != state:
+        campaign.events.create(kind=Event.Kind(state))
     campaign.state, campaign.closed_at = state, None
     campaign.save(update_fields=["state", "closed_at", "deadline"])
 

@@ -10,6 +10,7 @@ from annotation import media
 from annotation.errors import Conflict, NotFound
 from annotation.models import (
     Campaign,
+    Event,
     Exclusion,
     Item,
     Job,
@@ -50,6 +51,7 @@ def erase_worker(worker: Worker) -> None:
         campaign.invitations.filter(name=current.outside_id).delete()
         Overwrite.objects.filter(job__campaign=campaign, part="worker", row_id=current.pk).delete()
         current.delete()
+        campaign.events.create(kind=Event.Kind.ERASED)
         tallies.recount(campaign, Item, voted_on)
         campaign.runs.all().delete()
         refitting.forget(campaign)

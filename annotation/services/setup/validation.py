@@ -44,6 +44,11 @@ def _context_fields(campaign: Campaign, fields: Any) -> None:
     _not_in_a_studio(campaign, fields)
 
 
+def _currency(campaign: Campaign, currency: str) -> None:
+    if (campaign.reward or campaign.reward_per_answer) and not currency.strip():
+        raise InputError("Say what the reward is counted in, such as GBP or credits.")
+
+
 def _not_in_a_studio(campaign: Campaign, value: Any) -> None:
     if value and campaign.is_studio:
         raise InputError("A studio shows its sketches by themselves, so leave this empty.")
@@ -169,6 +174,7 @@ def _entries(
 
 CHECKS: dict[str, Callable[[Campaign, Any], None]] = {
     "context_fields": _context_fields,
+    "currency": _currency,
     "content_warning": _not_in_a_studio,
     "vote_budget": _vote_budget,
     "most_votes": _most_votes,

@@ -23,6 +23,7 @@ COLLECTION = [
 STUDY_STEPS = [
     *("consent", "instructions", "practice", "attention_checks", "failures_to_exit", "survey"),
     *("survey_comes_first", "finish_message", "platform", "platform_options", "frame_origins"),
+    *("reward", "reward_per_answer", "currency"),
 ]
 
 
