@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
-from aggregation.intervals import wilson
+from aggregation.intervals import COVERAGE, wilson
 from aggregation.votes import Floats
 
-ALPHA = 0.05
+ALPHA = round(1 - COVERAGE, 9)
 
 
 @dataclass(frozen=True)
@@ -42,15 +42,11 @@ class Estimate:
         """Of the test that it is zero."""
         if not self.items > 1:
             return np.nan
-        return float(2 * stdtr(self.items - 1, -self.strength))
-
-    @property
-    def strength(self) -> float:
-        """How many standard errors it is from zero."""
-        return round(abs(self.value), 9) / max(np.nan_to_num(self.error, nan=1), 1e-12)
+        t = round(abs(self.value), 9) / max(self.error, 1e-12)
+        return float(2 * stdtr(self.items - 1, -t))
 
     def columns(self, name: str, tries: int = 1) -> dict[str, float]:
-        """The value and its interval, widened if it is the most striking of several `tries`."""
+        """The value and its interval, widened if it is the largest of several `tries`."""
         half = stdtrit(self.items - 1, 1 - ALPHA / 2 / tries) * self.error
         return _named(name, self.value, self.value - half, self.value + half)
 

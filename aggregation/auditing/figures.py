@@ -65,8 +65,8 @@ def lean(panel: Panel, found: list[Estimate], rows: Ints, chosen: int) -> dict[s
     }
 
 
-def strongest(estimates: list[Estimate]) -> int:
-    return int(np.argmax(np.nan_to_num([each.strength for each in estimates])))
+def largest(estimates: list[Estimate]) -> int:
+    return int(np.argmax(np.nan_to_num([round(abs(each.value), 9) for each in estimates])))
 
 
 def accuracy(panel: Panel, said: Ints, rows: Ints) -> dict[str, Any]:

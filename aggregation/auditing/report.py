@@ -205,7 +205,7 @@ def _measure(panel: Panel, said: Ints, epsilon: float) -> tuple[dict[str, Any], 
         **alternative_annotator_test(panel, said, epsilon),
         "coverage": len(voted) / np.count_nonzero(panel.voters),
         **figures.agreement(panel, said, shared),
-        **figures.lean(panel, leans, shared, figures.strongest(leans)),
+        **figures.lean(panel, leans, shared, figures.largest(leans)),
         **figures.accuracy(panel, said, np.flatnonzero(said >= 0)),
     }
     return row, shared

@@ -39,7 +39,7 @@ def by_slant(
     parts = [rows[sides[rows] == side] for side in range(len(STANCES))]
     leans = [figures.leans(panel, said, part) for part in parts]
     contrasts = [right - left for left, right in zip(leans[0], leans[-1], strict=True)]
-    chosen = figures.strongest(contrasts)
+    chosen = figures.largest(contrasts)
     table = [
         {"slant": name}
         | figures.agreement(panel, said, part)

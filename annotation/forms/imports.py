@@ -107,10 +107,11 @@ class ReadingForm(forms.Form):
             self._add_choice(role, role_title(role))
         if job.what in (Import.What.GOLD, Import.What.ITEMS):
             self.fields["hold_out"] = _hold_out()
-        if job.what == Import.What.MODELS:
-            self.fields |= _about_the_model()
         for field in self.fields.values():
             field.widget.attrs["data-submit"] = True
+        # These wait for a button, since a reload would interrupt whoever types the next one.
+        if job.what == Import.What.MODELS:
+            self.fields |= _about_the_model()
 
     def offer(self, reading: files.Reading | None, columns: list[str], sheets: list[str]) -> None:
         """Fill the lists with what the file has, and drop the questions that do not arise."""

@@ -128,6 +128,8 @@ def _act(request: CampaignRequest, job: Import) -> HttpResponse:
             # Only what has been previewed is imported.
             if form.options() != job.options:
                 importing.set_options(job, **form.options())
+                if action == "start":
+                    messages.info(request, "The preview has your changes. Check it, then import.")
             elif action == "start":
                 importing.start(job)
     return redirect("annotation:import", request.campaign.slug, job.pk)
