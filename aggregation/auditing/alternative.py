@@ -30,7 +30,7 @@ def alternative_annotator_test(panel: Panel, said: Ints, epsilon: float) -> dict
     if found["people_tested"] < FEWEST_PEOPLE:
         untested = Estimate(np.nan, np.nan, 0).share_columns("advantage_probability")
         missing = dict.fromkeys(["people_beaten", "winning_rate", "least_epsilon"], np.nan)
-        return found | missing | untested | {"passes": None}
+        return found | missing | untested | {"passes": None, "lacks_evidence": False}
 
     kept = is_usable & is_tested[ballots.worker]
     task, label = ballots.task[kept], ballots.label[kept]
@@ -60,6 +60,7 @@ def alternative_annotator_test(panel: Panel, said: Ints, epsilon: float) -> dict
         "least_epsilon": _EPSILONS[least] if least < len(_EPSILONS) else np.nan,
         **advantage.share_columns("advantage_probability"),
         "passes": passes(epsilon),
+        "lacks_evidence": not passes(epsilon) and (mean_lead < epsilon).mean() >= PASSING_RATE,
     }
 
 

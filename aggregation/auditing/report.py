@@ -227,6 +227,11 @@ def _remarks(panel: Panel, said: Ints, row: dict[str, Any]) -> list[str]:
             f"The test needs {FEWEST_PEOPLE} people who each voted on {FEWEST_ITEMS} items that "
             f"have the model's label and another person's vote. {have} that many."
         )
+    if row["lacks_evidence"]:
+        remarks.append(
+            "It is within epsilon of at least half of the people, but not by enough to rule out "
+            "chance. More items for each person could change the verdict."
+        )
     return remarks
 
 

@@ -108,7 +108,7 @@ def aggregate(
         hints["texts"] = _read_texts(texts)
         _check_tasks(texts, hints["texts"].index, table)
     if predictions is not None:
-        hints["predictions"] = _read_predictions(predictions, seen)
+        hints["predictions"] = _read_predictions(predictions, classes, seen)
         _check_tasks(predictions, hints["predictions"]["task"], table)
 
     model = aggregation.create(method, labels=classes, **options).fit(table, gold=known, **hints)
@@ -173,16 +173,16 @@ def _read_texts(path: Path) -> "pd.Series":
     return texts
 
 
-def _read_predictions(path: Path, labels: list[str]) -> "pd.DataFrame":
-    from aggregation.files import read_votes
+def _read_predictions(path: Path, classes: list[str] | None, labels: list[str]) -> "pd.DataFrame":
     from aggregation.files.labels import spelled_as
+    from aggregation.files.predictions import read_predictions, titles
 
     with shared.naming(path):
-        reading = read_votes(path)
+        reading = read_predictions(path, labels=classes)
         shared.note_reading(reading, "predictions")
     said = reading.table["label"]
     spelling = {label: spelled_as(label, labels) for label in said.dropna().unique()}
-    return reading.table.assign(label=said.map(spelling))
+    return reading.table.assign(worker=titles(reading.table), label=said.map(spelling))
 
 
 def _check_tasks(path: Path, tasks: "pd.Index | pd.Series", votes: "pd.DataFrame") -> None:

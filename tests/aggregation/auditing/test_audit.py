@@ -162,6 +162,15 @@ def test_what_cannot_be_measured_is_missing_and_explained():
     assert (single["items"], np.isnan(single["people_agreement"])) == (200, True)
 
 
+def test_a_failure_for_want_of_items_is_told_from_a_poor_model():
+    votes, said, _ = simulate_models([0.8, 0.5], items=120)
+
+    found = audit(votes, said)
+
+    assert found["passes"].tolist() == [False, False]
+    assert found["note"].str.contains("More items for each person").tolist() == [True, False]
+
+
 def test_perfect_agreement_passes_and_is_not_certain():
     text = "yn" * 20
 

@@ -4,6 +4,7 @@ import zipfile
 
 import pandas as pd
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from typer.testing import CliRunner
 
 from annotation import exports
@@ -57,6 +58,23 @@ def test_the_page_shows_every_part_of_the_audit(owner_client, campaign, signed_i
     assert "Audit of models #" in text_of(owner_client.get(url(campaign, "runs")))
     seen = text_of(signed_in_as(campaign, "viewer").get(url(campaign, "models")))
     assert ("Agrees more" in seen, "Remove" in seen) == (True, False)
+
+
+def test_a_file_is_previewed_with_the_name_that_is_typed(owner_client, pilot):
+    file = SimpleUploadedFile("one.csv", b"task,label\nt0,factual\n")
+    address = owner_client.post(url(pilot, "data"), {"what": "models", "file": file}).url
+    text = text_of(owner_client.get(address))
+    assert "Give the model's name" in text
+    # Enter presses the form's first button.
+    assert text.index("Update the preview") < text.index("Discard this file")
+    typed = {"model_name": "m", "model_prompt": "Say\r\nit", "action": "start"}
+
+    assert "Check it, then import" in text_of(owner_client.post(address, typed, follow=True))
+    owner_client.post(address, typed)
+    factories.finish_jobs()
+
+    (model,) = owner_client.get(url(pilot, "models")).context["models"]
+    assert (model.title, model.prompt, model.labels) == ("m", "Say\nit", 1)
 
 
 def test_the_page_says_why_there_is_no_verdict(owner_client, pilot):
@@ -119,6 +137,7 @@ def test_models_are_never_counted_as_people(owner, owner_client):
 def test_models_inform_labels_only_once_that_is_turned_on(
     owner_client, campaign, tmp_path, monkeypatch
 ):
+    factories.import_rows(campaign, "models", LABELS[120:].assign(worker=GOOD), model_version="2")
     close(campaign)
     alone, first = exported(campaign, "labels"), results.result(asked(campaign))
     figures = audit(owner_client, campaign).context["run"].summary
