@@ -51,7 +51,8 @@ def alternative_annotator_test(panel: Panel, said: Ints, epsilon: float) -> dict
         return beaten(allowance) >= PASSING_RATE * len(items)
 
     wins = np.bincount(person, lead <= 0) / items
-    influences = np.bincount(task, ((lead <= 0) - wins[person]) / items[person] / len(items))
+    of_votes = ((lead <= 0) - wins[person]) / items[person] / len(items)
+    influences = np.bincount(task, of_votes).astype(float)
     advantage = Estimate.of_influences(wins.mean(), influences[np.bincount(task) > 0])
     least = bisect_left(_EPSILONS, True, key=passes)
     return found | {

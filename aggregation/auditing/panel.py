@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,10 +56,11 @@ class Panel:
         return (self.counts * self.distances).sum(axis=1) / np.maximum(self.voters - 1, 1)
 
     @cached_property
-    def leanings(self) -> list[tuple[object, Floats, Floats]]:
+    def leanings(self) -> list[tuple[Any, Floats, Any]]:
         """Each way to lean: its label (None on a scale), each label's score, each item's sum."""
         if self.values is not None:
             return [(None, self.values, self.counts @ self.values)]
-        each = zip(self.labels, np.eye(len(self.labels)), self.counts.T, strict=True)
+        scores: Floats = np.eye(len(self.labels))
+        each = zip(self.labels, scores, self.counts.T, strict=True)
         # Of two labels, a lean to one is a lean from the other.
         return list(each)[-1 if len(self.labels) <= 2 else 0 :]

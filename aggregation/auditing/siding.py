@@ -9,7 +9,7 @@ import pandas as pd
 from aggregation.auditing.alternative import FEWEST_ITEMS
 from aggregation.auditing.estimates import ALPHA
 from aggregation.auditing.panel import Panel
-from aggregation.groups.ballots import comparable
+from aggregation.groups.ballots import Flags, comparable
 from aggregation.groups.grouping import SMALLEST_GROUP, cannot_conclude
 from aggregation.groups.leans import Design
 from aggregation.votes import Ints, Votes
@@ -46,12 +46,11 @@ class Siding:
             }
         )
         closeness = -found.difference.value if is_scale else found.difference.value
-        # With two groups, either one's difference is the other's.
-        is_clear = p_values < ALPHA if len(names) > 2 else p_values.min() < ALPHA
-        table["side"] = np.where(is_clear, np.where(closeness > 0, "closer", "further"), None)
+        is_clear = p_values < ALPHA
+        table["side"] = pd.Series(np.where(closeness > 0, "closer", "further")).where(is_clear)
         return table.to_dict("records"), float(p_values.min())  # type: ignore[return-value]
 
-    def _cover(self, covered: Any) -> None:
+    def _cover(self, covered: Flags) -> None:
         """Work out who saw what among these items, unless the last model labelled the same."""
         if np.array_equal(covered, self._covered):
             return

@@ -57,6 +57,7 @@ def models_page(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
 
 @campaign_page(post=Role.EDITOR)
 def remove_model(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpResponse:
+    get_object_or_404(predictions.sets_of(campaign), pk=pk)
     question, model = predictions.numbered(campaign, pk)
     warning = (
         f"This removes {model.title} and all its labels. They would have to be imported again."

@@ -49,7 +49,6 @@ def test_each_role_can_do_exactly_its_share(furnished, api_as):
             "list_models",
             "get_audit",
         ),
-        *("get_group_comparison",),
     }
     editor = statuses(api_as("ed", campaign, "editor"), IN_CAMPAIGN, ids)
     assert {name for name, status in editor.items() if status == 403} == {
