@@ -19,6 +19,7 @@ from annotation.queries.reviewing.votes import NO_LABEL
 from annotation.services.background.jobs import Attempt
 from annotation.services.locking import writing
 from annotation.services.reviewing import auditing, explaining, groups
+from annotation.services.reviewing.naming import FitInOrderOfNames
 from annotation.services.reviewing.runs import estimator_for, locked_question
 from annotation.signals import results_ready
 
@@ -114,7 +115,11 @@ def _fit(given: Given, table: pd.DataFrame, span: tuple[float, float] = (0, 1)) 
 
     run, gold = given.attempt.job, given.gold[given.gold.index.isin(table["task"])]
     model = estimator_for(given.question, run.method, run.parameters, progress=report)
-    return model.fit(table, gold=gold if len(gold) else None, **given.hints)
+    if given.hints:
+        # An item with no votes still has a text or a model's label for its gold label to check.
+        known = given.gold if len(given.gold) else None
+        return FitInOrderOfNames(run.campaign, model, votes=table, gold=known, **given.hints)
+    return model.fit(table, gold=gold if len(gold) else None)
 
 
 def _describe(given: Given, table: pd.DataFrame, model: Any) -> Findings:

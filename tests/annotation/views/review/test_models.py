@@ -5,6 +5,7 @@ import zipfile
 import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from scipy.special import softmax
 from typer.testing import CliRunner
 
 from annotation import exports
@@ -153,7 +154,10 @@ def test_models_inform_labels_only_once_that_is_turned_on(
     assert table["label_from_votes"].equals(alone["label"])
     assert table["label"].eq(TRUTH["label"]).sum() > alone["label"].eq(TRUTH["label"]).sum()
     assert results.labels_from_votes(run).equals(results.labels_from_votes(first))
-    assert "The models' share" in text_of(owner_client.get(page))
+    shown = owner_client.get(url(campaign, "item", item(campaign, "t2")))
+    assert "The models' share" in text_of(shown)
+    scores, outcome = shown.context["explanation"].scores, shown.context["outcome"]
+    assert softmax(scores) == pytest.approx(outcome["probabilities"], abs=1e-5)
     again = runs.start_audit(asked(campaign))
     factories.finish_jobs()
     again.refresh_from_db()
@@ -164,5 +168,6 @@ def test_models_inform_labels_only_once_that_is_turned_on(
     assert "The models' labels informed `label`" in (tmp_path / "README.md").read_text()
     command = shlex.join(card.command(asked(campaign), run)[1:])
     assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
-    reproduced = pd.read_csv("reproduced.csv", index_col="task")["label"]
-    assert reproduced[table["task"]].tolist() == table["label"].tolist()
+    reproduced = pd.read_csv("reproduced.csv", index_col="task").loc[table["task"]]
+    assert reproduced["label"].tolist() == table["label"].tolist()
+    assert reproduced["probability"].tolist() == pytest.approx(table["probability"].tolist())
