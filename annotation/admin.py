@@ -252,6 +252,13 @@ class RefitAdmin(CampaignPartAdmin):
     list_display = fields = ("id", "campaign", "state", "error", "started_at", "finished_at")
 
 
+@admin.register(models.Share)
+class ShareAdmin(CampaignPartAdmin):
+    campaign_path = "item__campaign"
+    prefetched = ("item",)
+    list_display = fields = ("item", "quota_group", "target", "vote_count", "leases")
+
+
 @admin.register(models.Import)
 class ImportAdmin(CampaignPartAdmin):
     list_display = ["file_name", "campaign", "what", "state", "created_at"]

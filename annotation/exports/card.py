@@ -13,6 +13,7 @@ import aggregation
 from annotation.exports.labels import IMAGE_FOLDER
 from annotation.exports.votes import left_out
 from annotation.models import Campaign, Question, Run, Vote, outcomes
+from annotation.queries.collecting import balance
 from annotation.queries.collecting.savings import savings
 from annotation.queries.reviewing import comparison, labels, predictions, results, votes
 from annotation.queries.reviewing.position_bias import position_bias
@@ -42,7 +43,7 @@ def write(question: Question, run: Run, files: list[str], *, identify: bool) -> 
         "Bias and agreement": [*_findings(findings), *_intervals(question, findings)],
         "Question": _question(question),
         "What workers saw": _presentation(question),
-        "Crowd": [*_crowd(campaign, run), _budget(campaign)],
+        "Crowd": [*_crowd(campaign, run), _budget(campaign), _quotas(campaign)],
         "Method": _method(question, run),
         "Against majority vote": _against_majority(question, run),
         "Models": _models(question, run),
@@ -173,6 +174,10 @@ def _crowd(campaign: Campaign, run: Run) -> list[str]:
         f"Abstentions: {summary['abstentions']:,}",
     ]
     return [_list(facts)]
+
+
+def _quotas(campaign: Campaign) -> str:
+    return _text(balance.in_words(found)) if (found := balance.balance(campaign)) else ""
 
 
 def _method(question: Question, run: Run) -> list[str]:

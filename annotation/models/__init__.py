@@ -1,6 +1,6 @@
 from annotation.models.access import ApiToken, Collaborator, Invitation, JoinCount
 from annotation.models.budget import Guidance, Refit
-from annotation.models.campaign import Campaign, Check, ContextField, SurveyQuestion
+from annotation.models.campaign import Campaign, Check, ContextField, QuotaGroup, SurveyQuestion
 from annotation.models.event import Event
 from annotation.models.item import Gold, Item, SketchVersion
 from annotation.models.jobs import ExplanationChunk, Heartbeat, Import, Job, Overwrite, Result, Run
@@ -8,6 +8,7 @@ from annotation.models.leftover import Leftover
 from annotation.models.prediction import Prediction, PredictionSet
 from annotation.models.question import Question
 from annotation.models.sent_form import SentForm
+from annotation.models.share import Share
 from annotation.models.submission import Submission
 from annotation.models.vote import AnswerCount, Skip, Vote
 from annotation.models.worker import Exclusion, Worker
@@ -35,10 +36,12 @@ __all__ = [
     "Prediction",
     "PredictionSet",
     "Question",
+    "QuotaGroup",
     "Refit",
     "Result",
     "Run",
     "SentForm",
+    "Share",
     "SketchVersion",
     "Skip",
     "Submission",

@@ -43,6 +43,16 @@ class SurveyQuestion(TypedDict):
     required: bool
 
 
+class QuotaGroup(TypedDict):
+    """Workers who have one of the `values`, and how many `votes` each item gets from them."""
+
+    # Random, since the group's link carries it.
+    id: str
+    name: str
+    values: list[str]
+    votes: int
+
+
 def new_key() -> str:
     return secrets.token_hex(12)
 
@@ -137,6 +147,8 @@ class Campaign(models.Model):
         help_text="The Automatic method then weighs each imported model as far as people's votes "
         "bear it out. Exports keep the label from votes alone beside it.",
     )
+    # Empty, or `by`, the name of a worker's attribute, and `groups`, a list of QuotaGroup.
+    quotas = models.JSONField(default=dict, blank=True)
     items_per_worker = models.PositiveIntegerField(
         null=True, blank=True, validators=between(1, 10_000_000), help_text="Empty for no limit."
     )

@@ -35,6 +35,7 @@ class Outcome:
 
 DONE, NOTHING_LEFT, LEFT_EARLY = "done", "nothing-left", "left-early"
 NO_CONSENT, FAILED_CHECKS, WITHDRAWN = "no-consent", "failed-checks", "withdrawn"
+SCREENED_OUT = "screened-out"
 
 OUTCOMES = {
     outcome.name: outcome
@@ -82,6 +83,17 @@ OUTCOMES = {
             _("There is nothing left to do"),
             _("This study has no work for you. Thank you for coming."),
             "For those who arrive after the last item is taken.",
+        ),
+        Outcome(
+            SCREENED_OUT,
+            "Screened out",
+            Pay.PARTIAL,
+            _("There is no place left for you"),
+            _(
+                "This study needs a certain mix of people, and has no place that fits. "
+                "You have done nothing wrong. Thank you for your time."
+            ),
+            "With quotas, from a paid screen-out path: their group is full, or they are in none.",
         ),
         Outcome(WITHDRAWN, "Link withdrawn", Pay.NONE, is_abrupt=True),
     ]

@@ -36,6 +36,10 @@ class Worker(Tallied):
     attributes = models.JSONField(default=dict, blank=True)
     # Stated by the worker, from 0 (left) to 1 (right). Never inferred.
     leaning = models.FloatField(null=True, blank=True)
+    # The name of the group whose link they first came by. No other link changes it.
+    link_group = models.CharField(max_length=100, blank=True, db_default="", default="")
+    # The position of the group whose shares count their votes. Null without quotas.
+    quota_group = models.PositiveSmallIntegerField(null=True, blank=True, editable=False)
 
     joined_at = models.DateTimeField(null=True, blank=True)
     last_answer_at = models.DateTimeField(null=True, blank=True)

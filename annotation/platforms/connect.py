@@ -22,7 +22,7 @@ class Connect(Platform):
         "early_url": Option(
             "Partial completion redirect URL",
             "url",
-            "A paid exit, for those who leave early or find nothing left to do.",
+            "A paid exit, for those who leave early, find nothing left to do or are screened out.",
         ),
         **{
             option_name(outcome, "url"): Option(

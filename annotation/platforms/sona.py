@@ -2,7 +2,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from annotation.errors import InputError
-from annotation.models.outcomes import NOTHING_LEFT, Outcome, Pay
+from annotation.models.outcomes import NOTHING_LEFT, SCREENED_OUT, Outcome, Pay
 from annotation.platforms.base import Option, Platform
 
 
@@ -23,7 +23,7 @@ class Sona(Platform):
             True,
         ),
         "credits_nothing_left": Option(
-            "Also grant credit to those who arrive when nothing is left to do", "flag"
+            "Also grant credit to those who find nothing left to do, or are screened out", "flag"
         ),
     }
     id_parameters = ("survey_code",)
@@ -37,7 +37,7 @@ class Sona(Platform):
         return cleaned
 
     def exit(self, options: dict[str, Any], outcome: Outcome, outside_id: str) -> dict[str, str]:
-        came_late = outcome.name == NOTHING_LEFT
+        came_late = outcome.name in (NOTHING_LEFT, SCREENED_OUT)
         if outcome.pay is Pay.FULL or (came_late and options.get("credits_nothing_left")):
             query = _query(options["url"]) | {"survey_code": outside_id}
             return {"url": urlsplit(options["url"])._replace(query=urlencode(query)).geturl()}

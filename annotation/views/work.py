@@ -22,6 +22,7 @@ from annotation.errors import NotFound
 from annotation.models import Campaign, outcomes
 from annotation.platforms import PLATFORMS, Arrival, platform_for
 from annotation.queries.collecting import preview as previews
+from annotation.queries.collecting.quotas import LINK_PARAMETER
 from annotation.queries.setup.access import Role, can_edit
 from annotation.services.collecting import visits
 from annotation.services.collecting.replies import LONGEST_REASON
@@ -52,11 +53,12 @@ def work(request: HttpRequest, key: str) -> HttpResponse:
     if needs_account and not getattr(arrival.user, "is_authenticated", False):
         return redirect_to_login(request.get_full_path())
     ids = [platform.claimed_id(arrival), *platform.study_ids(arrival)]
+    group = {name: code for name, code in arrival.params.items() if name == LINK_PARAMETER}
     return _page(
         campaign,
         campaign.frame_origins,
         api=reverse("annotation:work-join", args=[key]).removesuffix("join/"),
-        params=platform.page_params(campaign, arrival),
+        params=platform.page_params(campaign, arrival) | group,
         # Each person who uses a browser is remembered under a name of their own, for each study.
         memory=":".join(["labelhub", key, platform.name, *ids]),
     )

@@ -21,6 +21,7 @@ from labelhub.cli import (
     groups,
     hosting,
     models,
+    quotas,
     reward,
     simulate,
     users,
@@ -37,6 +38,7 @@ for command in (hosting.demo, hosting.serve, hosting.worker, hosting.backup, hos
     app.command(rich_help_panel="Hosting")(command)
 campaign.app.command()(export.export)
 campaign.app.command()(reward.reward)
+campaign.app.command()(quotas.quotas)
 campaign.app.command("groups")(groups.campaign_groups)
 campaign.app.command("compare")(compare.campaign_compare)
 for about_models in (models.import_models, models.remove_model, models.use_models):

@@ -303,12 +303,14 @@ def undo_import(
 
 @app.command("open")
 def open_campaign(slug: str) -> None:
-    """Let workers in, and print their link."""
+    """Let workers in, and print their link, or each group's after its name."""
+    from annotation.queries.collecting import quotas
     from annotation.services.setup import campaigns
 
     campaign = _find(slug)
     _change(campaign, campaigns.open)
-    typer.echo(campaign.worker_link)
+    links = [f"{name}\t{link}" for name, link in quotas.links(campaign).items()]
+    typer.echo("\n".join(links) or campaign.worker_link)
 
 
 @app.command()
@@ -437,7 +439,7 @@ def _columns(call: typer.Context) -> dict[str, str]:
     return output.column_mapping(**{n.removesuffix("_column"): v for n, v in options.items()})
 
 
-def _change(campaign: "Campaign", service: Callable[["Campaign"], None]) -> None:
+def _change(campaign: "Campaign", service: Callable[["Campaign"], object]) -> None:
     from annotation.services.setup import consequences
 
     with consequences.watching(campaign) as found:

@@ -12,6 +12,7 @@ from annotation.queries.collecting.progress import progress
 from annotation.queries.collecting.savings import Savings
 from annotation.queries.reviewing import results, votes
 from annotation.services.setup import questions
+from labelhub.cli.quotas import need
 
 MOST_RUNS = 50
 
@@ -40,6 +41,7 @@ def print_status(campaign: Campaign, question_name: str | None, *, as_json: bool
     if as_json:
         facts["agreement_interval"] = alpha and asdict(alpha)
         more = {"runs": runs, "questions": asked, "budget": budget and asdict(budget)}
+        facts["quotas"] = live.quotas and asdict(live.quotas)
         typer.echo(json.dumps(facts | more, indent=2))
         return
     for name, value in (facts | {"labels": ", ".join(question.labels)}).items():
@@ -48,6 +50,8 @@ def print_status(campaign: Campaign, question_name: str | None, *, as_json: bool
         typer.echo(f"{'agreement':<20}{alpha:z.2f}")
     if budget:
         typer.echo(f"{'vote budget':<20}{_spending(budget)}")
+    for group in live.quotas.groups if live.quotas else ():
+        typer.echo(f"quota {group.name:<13} {need(group)}")
     has_several = len(asked) > 1
     for one in asked if has_several else ():
         about = f"{one['wording']} ({', '.join(one['labels'])}), answers: {one['answers']}"

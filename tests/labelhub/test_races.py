@@ -1,5 +1,6 @@
 """Many workers at once, through several real server processes."""
 
+import json
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -69,3 +70,19 @@ def test_targets_and_budgets_are_exact_and_closing_is_clean_however_workers_race
     assert max(Counter(task for task, *_ in votes).values()) <= 6
     assert set(crowd.statuses) <= {200, 409}
     wait_until(lambda: site.status("budget")["budget"]["curve"], "a refit")
+
+    # Three groups race for their own slots. A budget then buys whole rounds of them.
+    for slug, rounds, *options in (("quotas", 20), ("both", 25, "--vote-budget", 100)):
+        key = site.open_campaign(slug, 20, "--content-warning", "Care", *options)
+        groups = ["--group", "A=2", "--group", "B=1", "--group", "C=1"]
+        shown = site.run("campaign", "quotas", slug, "--by", "entry_link", *groups, "--json")
+        links = [{"via": link.split("=")[1]} for link in json.loads(shown.stdout)["links"].values()]
+        with Crowd(urls, key, workers=21, restless=0.03, links=links) as crowd:
+            crowd.wait()
+        votes = stored_votes(site, slug)
+        assert votes == sorted(crowd.acknowledged)
+        given = Counter((task, int(name.removeprefix("worker")) % 3) for task, name, _ in votes)
+        mixes = [[given[f"t{n}", group] for group in range(3)] for n in range(20)]
+        assert all(a == 2 * b == 2 * c > 0 for a, b, c in mixes)
+        assert (len(votes), site.status(slug)["state"]) == (4 * rounds, "closed")
+        assert set(crowd.statuses) <= {200, 409}

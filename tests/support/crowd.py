@@ -16,12 +16,14 @@ class Crowd:
     """Votes in the background from `with` until the work is done or the block ends.
 
     `restless` is the share of items that are skipped, and that of answers that are taken back.
+    Workers take turns at the `links`, which are their parameters.
     """
 
-    def __init__(self, urls, key, workers, restless=0, seconds_to_think=0):
+    def __init__(self, urls, key, workers, restless=0, seconds_to_think=0, links=({},)):
         self.bases = [f"{url}/api/v1/work/{key}/" for url in urls]
         self.workers, self.restless, self.seconds_to_think = workers, restless, seconds_to_think
         self.acknowledged, self.statuses = [], Counter()
+        self.links = links
         self._leaving = threading.Event()
 
     def __enter__(self):
@@ -43,8 +45,8 @@ class Crowd:
 
     def _work(self, number):
         name, base = f"worker{number}", self.bases[number % len(self.bases)]
-        chance = random.Random(number)
-        _, reply = self._call(base + "join/", {"worker": name})
+        chance, link = random.Random(number), self.links[number % len(self.links)]
+        _, reply = self._call(base + "join/", {"worker": name, "params": link})
         token, step = reply["token"], reply["next"]
         while step["state"] != "done" and not self._leaving.is_set():
             status = None

@@ -9,8 +9,9 @@ import pandas as pd
 from django.db.models import Count, F, IntegerField, QuerySet, Sum
 from django.db.models.functions import Coalesce, Greatest
 
-from annotation.models import Campaign, Guidance, Item, Skip, Vote, Worker
+from annotation.models import Campaign, Guidance, Item, Share, Skip, Vote, Worker
 from annotation.queries import scans
+from annotation.queries.collecting import quotas
 from annotation.queries.reviewing import votes
 
 # Without a limit, a few items that nobody agrees on would take all that the others save.
@@ -33,10 +34,14 @@ class Terms:
 
     @classmethod
     def of(cls, campaign: Campaign, items: int) -> "Terms":
-        total, least = campaign.vote_budget or 0, campaign.least_votes or 1
+        total, least = campaign.vote_budget or 0, least_votes(campaign)
         average = math.ceil(total / max(items, 1))
         most = campaign.most_votes or max(USUAL_MOST, MOST_TO_AVERAGE * average, least)
         return cls(total, least, most, campaign.stop_confidence, average)
+
+
+def least_votes(campaign: Campaign) -> int:
+    return sum(quotas.least(campaign)) or campaign.least_votes or 1
 
 
 def spent(campaign: Campaign) -> int:
@@ -66,8 +71,8 @@ def roughly_left(campaign: Campaign) -> int:
     return max((campaign.vote_budget or 0) - given, 0)
 
 
-def askable(campaign: Campaign) -> QuerySet[Item]:
-    items = campaign.items.filter(has_content=True)
+def askable(campaign: Campaign, among: QuerySet[Item] | None = None) -> QuerySet[Item]:
+    items = (campaign.items if among is None else among).filter(has_content=True)
     if all(question.compares_pair for question in campaign.asked):
         return items.exclude(text_a="", image_a="")
     return items
@@ -125,9 +130,11 @@ def lack_of_votes(campaign: Campaign) -> str:
     """Say why the budget cannot give every item its least, or nothing if it can."""
     if not campaign.vote_budget:
         return ""
-    least = campaign.least_votes or 1
+    least = least_votes(campaign)
     short = Greatest(least - F("vote_count") - F("leases"), 0, output_field=IntegerField())
     items, lacking = askable(campaign).aggregate(n=Count("*"), short=Sum(short, default=0)).values()
+    if campaign.quotas:
+        lacking = _short_of_quotas(campaign)
     needed = spent(campaign) + holders(campaign).count() + lacking
     if needed <= campaign.vote_budget:
         return ""
@@ -138,6 +145,15 @@ def lack_of_votes(campaign: Campaign) -> str:
         f"A budget of {campaign.vote_budget:,} is too small to give each of the {items:,} "
         f"items {each}. Raise it to at least {needed:,}."
     )
+
+
+def _short_of_quotas(campaign: Campaign) -> int:
+    lacking = 0
+    for group, least in enumerate(quotas.least(campaign)):
+        short = Greatest(least - F("claimed"), 0, output_field=IntegerField())
+        shares = Share.objects.filter(item__campaign=campaign, quota_group=group)
+        lacking += shares.aggregate(short=Sum(short, default=0))["short"]
+    return lacking
 
 
 def _count_on(items: pd.Index, pairs: set[tuple[int, int]]) -> np.ndarray:

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 import aggregation
 from annotation.models import Campaign, Question, Submission, Vote, outcomes
+from annotation.queries.collecting.balance import Balance, balance
 from annotation.queries.collecting.savings import Savings, savings
 from annotation.queries.reviewing import votes
 from annotation.queries.reviewing.position_bias import PositionBias, position_bias
@@ -57,6 +58,7 @@ class Progress:
     seconds_left: float | None
     # With one, the votes needed are those left of it, and an item is complete with its least.
     budget: Savings | None
+    quotas: Balance | None
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class StepCount:
     reached: int
     # Still at the step, or walked away from it.
     unfinished: int
-    # Declined consent, failed the checks, or found nothing left to do.
+    # Declined consent, failed the checks, were screened out, or found nothing left to do.
     turned_away: int
 
 
@@ -86,6 +88,8 @@ def progress(question: Question) -> Progress:
     )
     *label_votes, abstentions = answer_counts(question)
     answers, needed, collected = sum(label_votes) + abstentions, items["needed"], items["collected"]
+    if quotas := balance(campaign):
+        needed, items["incomplete"] = quotas.votes_needed, quotas.open_items
     if budget := savings(campaign):
         needed, collected = budget.left - budget.saved, budget.spent
         items["incomplete"] = budget.items - budget.items_with_least
@@ -113,6 +117,7 @@ def progress(question: Question) -> Progress:
         votes_per_minute=pace,
         seconds_left=60 * needed / pace if pace and needed and not campaign.is_studio else None,
         budget=budget,
+        quotas=quotas,
     )
 
 

@@ -37,7 +37,7 @@ def savings(campaign: Campaign) -> Savings | None:
         return None
     items = budget.askable(campaign).aggregate(
         items=Count("*"),
-        items_with_least=Count("pk", filter=Q(vote_count__gte=campaign.least_votes or 1)),
+        items_with_least=Count("pk", filter=Q(vote_count__gte=budget.least_votes(campaign))),
         fewest_votes=Min("vote_count", default=0),
         mean_votes=Avg("vote_count", default=0),
         most_votes=Max("vote_count", default=0),

@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from annotation.models import Campaign
+from annotation.models import Campaign, Worker
 from annotation.queries.background import health
 from annotation.queries.collecting import budget
 from annotation.queries.collecting.budget import Terms
@@ -97,6 +97,14 @@ class Spending:
             promised, self.free = self.free, np.minimum(self.free, kept)
             if not self._open(is_possible, min(self.round, math.ceil(self._reserve() / 2))):
                 self.free = promised
+
+    def suits(self, worker: Worker) -> np.ndarray:
+        """Whether a new slot on each item could be this worker's."""
+        return np.ones(len(self.items), bool)
+
+    def is_open_to(self, worker: Worker | None) -> np.ndarray:
+        """Whether each item has a slot for this worker, or without one for anybody."""
+        return self.free > 0
 
     def changes(self) -> dict[tuple[int, int], list[int]]:
         """Return the ids of the items to change, by their new `target` and `even_votes`."""

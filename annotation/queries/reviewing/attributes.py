@@ -1,7 +1,8 @@
 """What is known about workers, under one set of names.
 
-An attribute is a choice or stance question of the survey, an imported column, the stated leaning
-or the recruitment source. Where a worker has two values of one name, their own answer comes first.
+An attribute is a choice or stance question of the survey, an imported column, the stated leaning,
+the recruitment source or the group whose link they came by. Where a worker has two values of one
+name, their own answer comes first.
 """
 
 import json
@@ -16,8 +17,8 @@ from aggregation.groups.grouping import LEANING, STANCE, STANCES, stance_of
 from annotation.errors import InputError
 from annotation.models import Campaign, Worker
 
-SOURCE = "source"
-_FIELDS = ("survey", "attributes", "leaning", "source")
+SOURCE, LINK = "source", "entry_link"
+_FIELDS = ("survey", "attributes", "leaning", "source", "link_group")
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,15 @@ class Attribute:
         return self._among(*(getattr(worker, field) for field in _FIELDS))
 
     def _among(
-        self, survey: dict[str, Any] | None, imported: dict[str, Any], leaning: Any, source: str
+        self,
+        survey: dict[str, Any] | None,
+        imported: dict[str, Any],
+        leaning: Any,
+        source: str,
+        link_group: str,
     ) -> str | None:
+        if self.name == LINK:
+            return link_group or None
         for stated in (survey if self.is_asked else None, imported):
             if stated and (value := stated.get(self.name)) not in (None, ""):
                 return str(value)
@@ -45,6 +53,8 @@ class Attribute:
 
 def attribute(campaign: Campaign, name: str) -> Attribute:
     """Describe a name without a query, whether or not any worker has a value for it yet."""
+    if name == LINK:
+        return Attribute(name, "Entry link")
     for question in campaign.survey:
         if question["id"] == name and question["kind"] != "text":
             return Attribute(name, question["text"], tuple(question["options"]), is_asked=True)
@@ -58,14 +68,16 @@ def available(campaign: Campaign) -> dict[str, Attribute]:
     names = [question["id"] for question in campaign.survey if question["kind"] != "text"]
     if campaign.workers.filter(leaning__isnull=False).exists():
         names.append(LEANING)
+    if campaign.workers.exclude(link_group="").exists():
+        names.append(LINK)
     imported = campaign.workers.exclude(attributes={}).values_list("attributes", flat=True)
     names += sorted({name for row in imported.iterator() for name in row})
     return {name: attribute(campaign, name) for name in [*names, SOURCE]}
 
 
-def named(campaign: Campaign, name: str) -> Attribute:
+def named(campaign: Campaign, name: str, also: Collection[str] = ()) -> Attribute:
     """Return the attribute that a user named, or refuse."""
-    known = available(campaign)
+    known = available(campaign) | {other: attribute(campaign, other) for other in also}
     if found := known.get(among(known, name)):
         return found
     raise InputError(f"Workers have no attribute {name!r}. Use {', '.join(known)}.")

@@ -1,21 +1,26 @@
-"""How many votes each item is to get. Nothing else writes `Item.target`.
+"""How many votes each item is to get. Nothing else writes an item's or a share's `target`.
 
 Votes stop at an item's target, and know nothing of a budget. It holds because the targets never
 promise more than it has left. All of this needs the campaign's lock alone.
+
+With quotas the shares' targets decide, and an item's own only adds them up.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.db.models import F, Q, QuerySet, Value
+from django.db.models import F, IntegerField, OuterRef, Q, QuerySet, Subquery, Sum, Value
 from django.db.models.functions import Coalesce, Greatest, Least
 
-from annotation.models import Campaign, Item, Worker
-from annotation.queries.collecting import budget
+from annotation.models import Campaign, Item, Share, Worker
+from annotation.queries.collecting import budget, quotas
+from annotation.queries.collecting.rounds import Rounds
 from annotation.queries.collecting.spending import Spending
 from annotation.services import bulk
+from annotation.services.collecting import shares
 from annotation.services.locking import locked, need_whole_campaign
 
 BUDGET_SETTINGS = ("vote_budget", "least_votes", "most_votes", "stop_confidence")
@@ -33,11 +38,27 @@ def first_target(campaign: Campaign) -> int:
 def admit(campaign: Campaign, new_items: QuerySet[Item]) -> None:
     """Give an import's items their targets. Until then they have 0, and nobody is given them."""
     new_items.filter(target=0).update(target=first_target(campaign))
+    if campaign.quotas:
+        for ids in _chunks(shares.lacking(campaign, new_items)):
+            shares.create(campaign, ids)
+            follow_recount(campaign, ids)
+
+
+def start_afresh(campaign: Campaign) -> None:
+    """Give every item a new item's slots, after its quotas have come, changed or gone."""
+    items = campaign.items.all()
+    if campaign.vote_budget:
+        items.update(target=_HELD)
+    else:
+        items.update(target=campaign.votes_per_item)
+        _count_as_even(campaign)
+    admit(campaign, items)
 
 
 def retire(items: QuerySet[Item]) -> None:
     """Hand these items out no more, since they are about to be deleted."""
     items.filter(target__gt=0).update(target=0)
+    Share.objects.filter(item__in=items).delete()
 
 
 def follow_settings(before: Campaign, campaign: Campaign) -> bool:
@@ -58,13 +79,20 @@ def follow_settings(before: Campaign, campaign: Campaign) -> bool:
         items.filter(target__gt=0).update(target=Greatest(F("target") + shift, Value(1)))
     else:
         return False
-    items.filter(even_votes__lt=campaign.votes_per_item).update(even_votes=campaign.votes_per_item)
+    _count_as_even(campaign)
     return True
 
 
 def follow_recount(campaign: Campaign, ids: Sequence[int]) -> None:
     """Votes that are removed must not leave slots that a budget never paid for."""
-    if campaign.vote_budget:
+    if campaign.quotas:
+        for some in _chunks(ids):
+            shares.recount(campaign, some)
+            if campaign.vote_budget:
+                promised = Share.objects.filter(item__in=some, claimed__lt=F("target"))
+                promised.update(target=F("claimed"))
+        _add_up_shares(ids)
+    elif campaign.vote_budget:
         for items in _in_chunks(ids):
             items.update(target=_HELD)
 
@@ -79,6 +107,9 @@ def replace_votes(campaign: Campaign, items: QuerySet[Item], lost: Any) -> None:
 
 def ask_only_about(campaign: Campaign, ids: Sequence[int], extra_votes: int) -> None:
     """Ask for more votes on items that were chosen for their answers, and on no others."""
+    if campaign.quotas:
+        _ask_for_rounds(campaign, ids, extra_votes)
+        return
     # Those with no vote at all are as uncertain as can be, and keep their targets.
     short = campaign.items.filter(claimed__lt=F("target"), claimed__gt=0)
     short.update(target=Greatest(F("vote_count"), 1))
@@ -91,7 +122,7 @@ def plan(campaign: Campaign) -> None:
     """Share out what is left of a budget, by the last refit or else evenly."""
     if campaign.vote_budget:
         need_whole_campaign()
-        spending = Spending.of(campaign)
+        spending = _spending(campaign)
         spending.plan()
         _store(spending)
 
@@ -104,42 +135,45 @@ def top_up(campaign: Campaign, worker: Worker | None = None) -> bool:
     if not campaign.vote_budget or not budget.unclaimed(campaign):
         return False
     need_whole_campaign()
-    spending = Spending.of(campaign)
+    spending = _spending(campaign)
     ids, is_wanted = spending.items.index, np.ones(len(spending.items), bool)
     if not spending.free.any():
         spending.plan()
     if worker:
         is_wanted = budget.times_seen([worker], ids) == 0
-        if not spending.free[is_wanted].any():
+        if not spending.is_open_to(worker)[is_wanted].any():
             others = _others_at_work(campaign, worker)
-            spending.open_among(is_wanted, takers=len(others) - budget.times_seen(others, ids))
+            takers = len(others) - budget.times_seen(others, ids)
+            spending.open_among(is_wanted & spending.suits(worker), takers)
     _store(spending)
-    return bool(spending.free[is_wanted].any())
+    return bool(spending.is_open_to(worker)[is_wanted].any())
 
 
-def make_room(campaign: Campaign, item_id: int) -> bool:
+def make_room(campaign: Campaign, worker: Worker, item_id: int) -> bool:
     """Open a slot for a late answer, whose own a refit has moved to another item."""
     if not campaign.vote_budget:
         return False
     need_whole_campaign()
-    spending = Spending.of(campaign)
+    spending = _spending(campaign)
     is_wanted = spending.items.index == item_id
-    spending.open_among(is_wanted, takers=np.zeros_like(spending.free))
+    if not spending.is_open_to(worker)[is_wanted].any():
+        spending.open_among(is_wanted & spending.suits(worker), np.zeros_like(spending.free))
     _store(spending)
-    return bool(spending.free[is_wanted].any())
+    return bool(spending.is_open_to(worker)[is_wanted].any())
 
 
 def withdraw_in_batches(campaign: Campaign) -> None:
     """Take back most free slots a few at a time, so that a `plan` does not hold votes up for long.
 
-    This takes the lock itself.
+    This takes the lock itself. Quotas' slots stay, since only a plan knows which are owed.
     """
     least = campaign.least_votes or 1
     spare = Q(even_votes=None) | Q(target__gt=Greatest(_HELD, least))
     ids = pd.DataFrame({"id": budget.askable(campaign).filter(spare).values_list("pk", flat=True)})
     for batch in bulk.batches(ids[_ROWS_A_LOCK:], _ROWS_A_LOCK):
         with locked(campaign):
-            if not campaign.vote_budget or campaign.state == Campaign.State.CLOSED:
+            is_closed = campaign.state == Campaign.State.CLOSED
+            if is_closed or campaign.quotas or not campaign.vote_budget:
                 return
             kept = Greatest(_HELD, least)
             even = Least(Coalesce(F("even_votes"), kept), kept)
@@ -156,10 +190,60 @@ def _others_at_work(campaign: Campaign, worker: Worker) -> list[Worker]:
     return list(others)
 
 
+def _spending(campaign: Campaign) -> Spending:
+    return Rounds(campaign) if campaign.quotas else Spending.of(campaign)
+
+
 def _store(spending: Spending) -> None:
+    if isinstance(spending, Rounds):
+        _store_rounds(spending)
+        return
     for (target, even_votes), ids in spending.changes().items():
         for items in _in_chunks(ids):
             items.update(target=target, even_votes=even_votes)
+
+
+def _store_rounds(rounds: Rounds) -> None:
+    ids, targets = rounds.items.index, rounds.share_targets()
+    differs = targets != rounds.stored
+    for group in range(targets.shape[1]):
+        for target in np.unique(targets[differs[:, group], group]).tolist():
+            for some in _chunks(ids[differs[:, group] & (targets[:, group] == target)].tolist()):
+                Share.objects.filter(item__in=some, quota_group=group).update(target=target)
+    _add_up_shares(ids[differs.any(axis=1)].tolist())
+    for (_, even_rounds), changed in rounds.changes().items():
+        for items in _in_chunks(changed):
+            items.update(even_votes=even_rounds * rounds.size)
+
+
+def _ask_for_rounds(campaign: Campaign, ids: Sequence[int], extra_votes: int) -> None:
+    """The extra votes are rounded up to keep the proportions. Unmet quotas stay asked for."""
+    step = quotas.one_round(campaign)
+    rounds = math.ceil(extra_votes / sum(step))
+    for items in _in_chunks(ids):
+        items.update(even_votes=Coalesce(F("even_votes"), F("target")))
+        for group, votes in enumerate(step):
+            own = Share.objects.filter(item__in=items, quota_group=group)
+            own.update(target=Greatest(F("target"), F("vote_count")) + rounds * votes)
+    _add_up_shares(ids)
+
+
+def _add_up_shares(ids: Sequence[int]) -> None:
+    short = Greatest(F("target") + F("leases") - F("claimed"), 0, output_field=IntegerField())
+    own = Share.objects.filter(item=OuterRef("pk")).values("item").annotate(short=Sum(short))
+    for items in _in_chunks(ids):
+        items.update(
+            target=Coalesce(
+                F("vote_count") + Subquery(own.values("short")),
+                F("target"),
+                output_field=IntegerField(),
+            )
+        )
+
+
+def _count_as_even(campaign: Campaign) -> None:
+    votes = campaign.votes_per_item
+    campaign.items.filter(even_votes__lt=votes).update(even_votes=votes)
 
 
 def _raise(items: QuerySet[Item], more: Any, even_votes: Any) -> None:
@@ -168,5 +252,8 @@ def _raise(items: QuerySet[Item], more: Any, even_votes: Any) -> None:
 
 
 def _in_chunks(ids: Sequence[int]) -> Iterator[QuerySet[Item]]:
-    for start in range(0, len(ids), _IDS_AT_ONCE):
-        yield Item.with_staged.filter(pk__in=ids[start : start + _IDS_AT_ONCE])
+    return (Item.with_staged.filter(pk__in=some) for some in _chunks(ids))
+
+
+def _chunks(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    return (ids[start : start + _IDS_AT_ONCE] for start in range(0, len(ids), _IDS_AT_ONCE))

@@ -17,6 +17,7 @@ from annotation.platforms import Arrival, Identity, Platform, platform_for
 from annotation.platforms.invitation import Invitations
 from annotation.platforms.link import OpenLink
 from annotation.queries import sql
+from annotation.queries.collecting import quotas
 from annotation.services.collecting import checks, journey, repeats, submissions, throttle, visits
 from annotation.services.collecting.visits import Visit
 from annotation.services.locking import beside_other_workers, need_whole_campaign, row_lock, writing
@@ -90,6 +91,9 @@ def _enter(campaign: Campaign, entrant: _Entrant, turn: int) -> tuple[str, journ
         if visit.worker.joined_at is None:
             # An import named them. It may still be under way, and could yet be undone.
             vars(visit.worker).update(arrived, batch=0)
+    visit.worker.link_group = visit.worker.link_group or quotas.link_group(
+        campaign, entrant.arrival
+    )
     visit.worker.call_due_at = entrant.call_due_at
     step = journey.next_step(visit)
     visit.save()

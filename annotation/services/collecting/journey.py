@@ -8,8 +8,8 @@ from django.urls import reverse
 from annotation.models import Campaign, Check, Item, Submission
 from annotation.models.outcomes import DONE, OUTCOMES
 from annotation.platforms import exit_for
-from annotation.queries.collecting import order, showing
-from annotation.services.collecting import checks, leases, submissions
+from annotation.queries.collecting import order, quotas, showing
+from annotation.services.collecting import balancing, checks, leases, submissions
 from annotation.services.collecting.visits import Visit
 from annotation.services.setup import campaigns
 
@@ -63,6 +63,8 @@ def estimate_quota(visit: Visit) -> None:
 
 def _step(visit: Visit) -> Step:
     campaign, submission = visit.campaign, visit.submission
+    if campaign.quotas:
+        _place(visit)
     if not submission.outcome:
         # An edit may have changed their grades, or the rule.
         checks.apply_rule(visit)
@@ -74,12 +76,35 @@ def _step(visit: Visit) -> Step:
         return _finish(visit)
     if not is_open and takes_items(visit):
         return {"state": "wait", "reason": "paused", "can_undo": False}
+    if campaign.quotas and not submission.step and _has_no_prospect(visit):
+        return _finish(visit)
     step = next(filter(None, (_STAGES[stage](visit) for stage in order.stages(campaign))), None)
     if step is None:
         return _finish(visit)
     if submission.outcome and not submission.ending:
         submissions.resume(submission)
     return step | {"can_undo": can_undo(visit)}
+
+
+def _place(visit: Visit) -> None:
+    """Count the worker in their group, which a link, the survey or an import may just have told."""
+    worker, group = visit.worker, quotas.group_of(visit.campaign, visit.worker)
+    if group == worker.quota_group:
+        return
+    if worker.item_id is not None:
+        visit.clear()
+    if worker.answered or worker.skip_count:
+        visit.save()
+        balancing.move(visit.campaign, worker, group)
+        visit.has_settled_item = True
+    worker.quota_group = group
+
+
+def _has_no_prospect(visit: Visit) -> bool:
+    """Whether it is known already that no item will be theirs, so that no step need be asked."""
+    if not takes_items(visit) or (quotas.is_by_survey(visit.campaign) and owes_survey(visit)):
+        return False
+    return not (has_items_left(visit) or leases.might_come_back(visit.campaign, visit.worker))
 
 
 def _consent(visit: Visit) -> Step | None:
@@ -172,7 +197,9 @@ _STAGES = {
 def _finish(visit: Visit) -> Step:
     campaign, submission = visit.campaign, visit.submission
     if not submissions.is_over(submission):
-        submissions.conclude(campaign, submission)
+        is_willing = takes_items(visit) and not visit.worker.skip_count
+        has_places = bool(campaign.quotas) and campaign.state == Campaign.State.OPEN
+        submissions.conclude(campaign, submission, lacks_place=is_willing and has_places)
     if submission.is_current:
         visit.clear()
     step: Step = {

@@ -1,6 +1,7 @@
 """Handing out items, under the campaign's lock.
 
-A lease is a slot on an item, held by a worker until they answer or `lease_ends_at` passes.
+A lease is a slot on an item, held by a worker until they answer or `lease_ends_at` passes. With
+quotas it is a slot of their group's share of the item, and the item's row is locked before that.
 These statements run on every vote, so they are plain SQL.
 """
 
@@ -10,7 +11,7 @@ from functools import partial
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation.models import Campaign, Item, Worker
+from annotation.models import Campaign, Item, Share, Worker
 from annotation.models.item import new_shuffle_key
 from annotation.queries.collecting import budget
 from annotation.queries.sql import columns, defer, execute, instance, moment
@@ -20,12 +21,9 @@ from annotation.services.locking import need_whole_campaign, row_lock
 # Counting further than this would make joining a large campaign slow.
 _MOST_COUNTED = 1000
 
-_LEAST_CLAIMED = "ORDER BY claimed, shuffle_key LIMIT 1"
-_LEASED_AND_SHORT = (
-    "FROM labelhub_worker holder JOIN labelhub_item item ON item.id = item_id"
-    " WHERE holder.campaign_id = %(campaign)s AND lease_ends_at IS NOT NULL"
-    " AND claimed - leases < target"
-)
+# The row that has the slots goes by `slots`, and is an item or a share.
+_IN_ORDER = "ORDER BY slots.claimed, slots.shuffle_key"
+_LEAST_CLAIMED = f"{_IN_ORDER} LIMIT 1"
 
 # The fields of a worker that change from one item to the next.
 _TIMES = ("shown_at", "lease_ends_at", "last_answer_at", "call_due_at")
@@ -39,6 +37,8 @@ NO_ITEM = {"item": None, "assignment": None, "lease_ends_at": None}
 
 def take_next(campaign: Campaign, worker: Worker) -> Item | None:
     """Lease one of the least-claimed items that the worker has not seen, and nobody has locked."""
+    if _is_in_no_group(campaign, worker):
+        return None
     item = _take_free(campaign, worker)
     if item is None and allocation.top_up(campaign, worker):
         return _take_free(campaign, worker)
@@ -47,12 +47,14 @@ def take_next(campaign: Campaign, worker: Worker) -> Item | None:
 
 def _take_free(campaign: Campaign, worker: Worker) -> Item | None:
     wanted, lock = _wanted(campaign, worker), row_lock(skip_locked=True)
+    item_id = _item_id(campaign)
     # From a random point: a shared order leaves groups of workers who never overlap.
     onward = (
-        f"SELECT id {wanted} AND claimed = (SELECT claimed {wanted} {_LEAST_CLAIMED})"
-        f" AND shuffle_key >= %(start)s ORDER BY shuffle_key LIMIT 1 {lock}"
+        f"SELECT {item_id} {wanted}"
+        f" AND slots.claimed = (SELECT slots.claimed {wanted} {_LEAST_CLAIMED})"
+        f" AND slots.shuffle_key >= %(start)s ORDER BY slots.shuffle_key LIMIT 1 {lock}"
     )
-    first = f"SELECT id {wanted} {_LEAST_CLAIMED} {lock}"
+    first = f"SELECT {item_id} {wanted} {_LEAST_CLAIMED} {lock}"
     for choice in (onward, first):
         if taken := execute(
             f"UPDATE labelhub_item SET leases = leases + 1 WHERE id = ({choice})"
@@ -63,6 +65,7 @@ def _take_free(campaign: Campaign, worker: Worker) -> Item | None:
         ):
             item = instance(Item, taken[0])
             worker.item_id = item.pk
+            _change_share(item.pk, worker.quota_group, "leases = leases + 1")
             _extend(campaign, worker)
             return item
     return None
@@ -80,15 +83,26 @@ def save(worker: Worker) -> None:
 
 def take(campaign: Campaign, worker: Worker, item_id: int, *, force: bool = False) -> bool:
     """Lease a slot on the item if it has one free. A studio's sketches always do."""
+    if _is_in_no_group(campaign, worker) and not force:
+        return False
+    has_room = "claimed < target"
+    if worker.quota_group is not None:
+        # The share's row is read, and not locked.
+        need_whole_campaign()
+        has_room = (
+            "(SELECT claimed < target FROM labelhub_share"
+            f" WHERE item_id = labelhub_item.id AND quota_group = {worker.quota_group:d})"
+        )
     lease = partial(
         execute,
         "UPDATE labelhub_item SET leases = leases + 1"
-        " WHERE id = %s AND (claimed < target OR %s) RETURNING id",
+        f" WHERE id = %s AND ({has_room} OR %s) RETURNING id",
         item_id,
         force or campaign.is_studio,
     )
-    if not (lease() or (allocation.make_room(campaign, item_id) and lease())):
+    if not (lease() or (allocation.make_room(campaign, worker, item_id) and lease())):
         return False
+    _change_share(item_id, worker.quota_group, "leases = leases + 1")
     worker.item_id = item_id
     _extend(campaign, worker)
     return True
@@ -110,29 +124,29 @@ def settle(worker: Worker, tally: str) -> None:
     """End the worker's lease, and count its outcome under `tally` for the item and the worker."""
     if worker.lease_ends_at is None:
         need_whole_campaign()
-    defer(
-        f"UPDATE labelhub_item SET leases = leases - %s, {tally} = {tally} + 1 WHERE id = %s",
-        int(worker.lease_ends_at is not None),
-        worker.item_id,
-    )
+    ended = f"leases = leases - {worker.lease_ends_at is not None:d}"
+    defer(f"UPDATE labelhub_item SET {ended}, {tally} = {tally} + 1 WHERE id = %s", worker.item_id)
+    _change_share(worker.item_id, worker.quota_group, f"{ended}, {_in_share(tally, 1)}")
     setattr(worker, tally, getattr(worker, tally) + 1)
     worker.item_id = worker.lease_ends_at = None
 
 
 def unsettle(worker: Worker, item_id: int, tally: str) -> None:
     execute(f"UPDATE labelhub_item SET {tally} = {tally} - 1 WHERE id = %s", item_id)
+    _change_share(item_id, worker.quota_group, _in_share(tally, -1))
     setattr(worker, tally, getattr(worker, tally) - 1)
 
 
 def release(worker: Worker) -> None:
     if worker.lease_ends_at is not None:
-        _free_slot(worker.item_id)
+        _free_slot(worker.item_id, worker.quota_group)
     worker.item_id = worker.lease_ends_at = None
 
 
 def take_off_screens(items: QuerySet[Item]) -> None:
     """Withdraw items that are about to go or to change. Whoever has one is given another."""
     Worker.with_staged.filter(item__in=items).update(**NO_ITEM)
+    Share.objects.filter(item__in=items, leases__gt=0).update(leases=0)
     items.filter(leases__gt=0).update(leases=0)
 
 
@@ -158,8 +172,25 @@ def release_all(campaign: Campaign) -> None:
     _end_leases("lease_ends_at IS NOT NULL", campaign.pk)
 
 
+def release_one(campaign: Campaign, worker: Worker) -> None:
+    _end_leases("lease_ends_at IS NOT NULL AND id = %s", campaign.pk, worker.pk)
+
+
+def release_beyond_quotas(campaign: Campaign) -> None:
+    """End the leases that could take a group past its quota. Whoever answers first has the rest."""
+    if campaign.quotas:
+        _end_leases(
+            "lease_ends_at IS NOT NULL AND NOT EXISTS (SELECT 1 FROM labelhub_share"
+            " WHERE item_id = labelhub_worker.item_id"
+            " AND quota_group = labelhub_worker.quota_group AND claimed <= target)",
+            campaign.pk,
+        )
+
+
 def count_free(campaign: Campaign, worker: Worker, at_most: int | None = None) -> int:
     """Count the items that the worker could be given. Past a thousand it is an estimate."""
+    if _is_in_no_group(campaign, worker):
+        return 0
     at_most = campaign.item_count if at_most is None else at_most
     unseen = campaign.item_count - worker.answered - worker.skip_count
     if campaign.vote_budget and campaign.state != Campaign.State.CLOSED:
@@ -167,7 +198,7 @@ def count_free(campaign: Campaign, worker: Worker, at_most: int | None = None) -
         return min(unseen, budget.roughly_left(campaign), at_most)
     [(count,)] = execute(
         f"SELECT COUNT(*) FROM (SELECT 1 {_wanted(campaign, worker)}"
-        f" ORDER BY claimed, shuffle_key LIMIT {min(at_most, _MOST_COUNTED)}) free",
+        f" {_IN_ORDER} LIMIT {min(at_most, _MOST_COUNTED)}) free",
         campaign=campaign.pk,
         worker=worker.pk,
     )
@@ -176,10 +207,12 @@ def count_free(campaign: Campaign, worker: Worker, at_most: int | None = None) -
 
 def might_come_back(campaign: Campaign, worker: Worker) -> bool:
     """Whether an item that the worker has not seen is short of votes but leased to others."""
+    if _is_in_no_group(campaign, worker):
+        return False
     # One statement, so that a slot which changes hands meanwhile is seen as one or the other.
     [(free, leased)] = execute(
-        f"SELECT (SELECT id {_wanted(campaign, worker)} {_LEAST_CLAIMED}),"
-        f" (SELECT item.id {_LEASED_AND_SHORT} AND {_unseen(worker)} LIMIT 1)",
+        f"SELECT (SELECT slots.id {_wanted(campaign, worker)} {_LEAST_CLAIMED}),"
+        f" (SELECT slots.id {_leased_and_short(campaign)} {_for(campaign, worker)} LIMIT 1)",
         campaign=campaign.pk,
         worker=worker.pk,
     )
@@ -191,11 +224,13 @@ def might_come_back(campaign: Campaign, worker: Worker) -> bool:
 
 def is_full(campaign: Campaign) -> bool:
     # Whoever leases a free slot asks this again when they have answered.
-    if execute(f"SELECT 1 {_free(campaign)} {_LEAST_CLAIMED}", campaign=campaign.pk):
+    # In the order of the index, so that PostgreSQL reads that.
+    first = "ORDER BY slots.quota_group LIMIT 1" if campaign.quotas else _LEAST_CLAIMED
+    if execute(f"SELECT 1 {_free(campaign)} {first}", campaign=campaign.pk):
         return False
     # Side by side, the last two votes would each see the other's lease, and neither would close.
     need_whole_campaign()
-    if execute(f"SELECT 1 {_LEASED_AND_SHORT} LIMIT 1", campaign=campaign.pk):
+    if execute(f"SELECT 1 {_leased_and_short(campaign)} LIMIT 1", campaign=campaign.pk):
         return False
     if campaign.vote_budget and (budget.holders(campaign).exists() or allocation.top_up(campaign)):
         return False
@@ -206,27 +241,56 @@ def is_full(campaign: Campaign) -> bool:
 
 
 def _free(campaign: Campaign) -> str:
-    """The items that have a free slot, and that some question can be asked about."""
+    """The rows that have a free slot, on items that some question can be asked about."""
+    rows, joined = "labelhub_item slots", ""
+    if campaign.quotas:
+        # SQLite reads the left table of a CROSS JOIN first. A pick locks the rows of both.
+        rows = "labelhub_share slots CROSS JOIN labelhub_item item"
+        joined = "item.id = slots.item_id AND "
     # Told the id, PostgreSQL would take a new campaign for an empty one and sort all its items.
-    free = "FROM labelhub_item item WHERE campaign_id = (SELECT %(campaign)s) AND claimed < target"
-    free += " AND has_content"
+    free = f"FROM {rows} WHERE {joined}slots.campaign_id = (SELECT %(campaign)s)"
+    free += " AND slots.claimed < slots.target AND has_content"
     if all(question.compares_pair for question in campaign.asked):
         return f"{free} AND (text_a <> '' OR image_a <> '')"
     return free
 
 
 def _wanted(campaign: Campaign, worker: Worker) -> str:
-    return f"{_free(campaign)} AND {_unseen(worker)}"
+    return f"{_free(campaign)} {_for(campaign, worker)}"
 
 
-def _unseen(worker: Worker) -> str:
+def _leased_and_short(campaign: Campaign) -> str:
+    held = "labelhub_item slots ON slots.id = holder.item_id"
+    if campaign.quotas:
+        held = (
+            "labelhub_share slots"
+            " ON slots.item_id = holder.item_id AND slots.quota_group = holder.quota_group"
+        )
+    return (
+        f"FROM labelhub_worker holder JOIN {held}"
+        " WHERE holder.campaign_id = %(campaign)s AND lease_ends_at IS NOT NULL"
+        " AND claimed - leases < target"
+    )
+
+
+def _for(campaign: Campaign, worker: Worker) -> str:
+    """The conditions for slots of the worker's own group, on items that they have not seen."""
+    own = f"AND slots.quota_group = (SELECT {worker.quota_group:d}) " if campaign.quotas else ""
     # OFFSET keeps this a look-up for each item. As a join it can read all the worker's votes.
     tables = ["labelhub_vote", "labelhub_skip"] if worker.skip_count else ["labelhub_vote"]
-    return " AND ".join(
-        f"NOT EXISTS (SELECT 1 FROM {table}"
-        f" WHERE worker_id = %(worker)s AND item_id = item.id LIMIT 1 OFFSET 0)"
+    return own + " ".join(
+        f"AND NOT EXISTS (SELECT 1 FROM {table}"
+        f" WHERE worker_id = %(worker)s AND item_id = {_item_id(campaign)} LIMIT 1 OFFSET 0)"
         for table in tables
     )
+
+
+def _item_id(campaign: Campaign) -> str:
+    return "slots.item_id" if campaign.quotas else "slots.id"
+
+
+def _is_in_no_group(campaign: Campaign, worker: Worker) -> bool:
+    return bool(campaign.quotas) and worker.quota_group is None
 
 
 def _extend(campaign: Campaign, worker: Worker) -> None:
@@ -238,12 +302,25 @@ def _end_leases(condition: str, *params: object) -> None:
     # The worker keeps the item on screen, and can still answer it if nobody takes the slot.
     ended = execute(
         "UPDATE labelhub_worker SET lease_ends_at = NULL"
-        f" WHERE campaign_id = %s AND {condition} RETURNING item_id",
+        f" WHERE campaign_id = %s AND {condition} RETURNING item_id, quota_group",
         *params,
     )
-    for (item_id,) in ended:
-        _free_slot(item_id)
+    for item_id, group in ended:
+        _free_slot(item_id, group)
 
 
-def _free_slot(item_id: int | None) -> None:
+def _free_slot(item_id: int | None, group: int | None) -> None:
     defer("UPDATE labelhub_item SET leases = leases - 1 WHERE id = %s", item_id)
+    _change_share(item_id, group, "leases = leases - 1")
+
+
+def _change_share(item_id: int | None, group: int | None, change: str) -> None:
+    if group is not None:
+        statement = f"UPDATE labelhub_share SET {change} WHERE item_id = %s AND quota_group = %s"
+        defer(statement, item_id, group)
+
+
+def _in_share(tally: str, change: int) -> str:
+    if tally == "vote_count":
+        return f"vote_count = vote_count + {change}"
+    return f"passes_left = passes_left + {-change}"

@@ -7,7 +7,7 @@ lists, the exports and the API all read that.
 from django.utils import timezone
 
 from annotation.models import Campaign, Item, Submission, Worker
-from annotation.models.outcomes import DONE, NOTHING_LEFT, OUTCOMES
+from annotation.models.outcomes import DONE, NOTHING_LEFT, OUTCOMES, SCREENED_OUT
 from annotation.platforms import PLATFORMS
 from annotation.services.collecting import leases
 
@@ -19,13 +19,15 @@ def end(campaign: Campaign, submission: Submission, ending: str) -> None:
         conclude(campaign, submission)
 
 
-def conclude(campaign: Campaign, submission: Submission) -> None:
+def conclude(campaign: Campaign, submission: Submission, *, lacks_place: bool = False) -> None:
     """Decide the outcome. Someone who has finished stays finished, whatever comes after."""
     if submission.outcome == DONE:
         return
     outcome = submission.ending or DONE
     if outcome == DONE and not has_worked(campaign, submission):
-        outcome = NOTHING_LEFT
+        outcome = (
+            SCREENED_OUT if lacks_place or submission.outcome == SCREENED_OUT else NOTHING_LEFT
+        )
     if outcome != submission.outcome:
         submission.outcome, submission.finished_at = outcome, timezone.now()
 

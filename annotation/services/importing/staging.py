@@ -25,7 +25,7 @@ from annotation.models.staged import Staged
 from annotation.models.worker import new_pseudonym
 from annotation.services import bulk, leftovers, tallies
 from annotation.services.background.jobs import Attempt
-from annotation.services.collecting import allocation
+from annotation.services.collecting import allocation, balancing
 from annotation.services.importing import lookup, overwrites, turns
 from annotation.services.importing import plan as planning
 from annotation.services.importing.plan import Plan
@@ -50,7 +50,7 @@ def perform(attempt: Attempt[Import]) -> None:
     with turns.step(attempt) as campaign:
         attempt.succeed(has_turn=False, upload="")
         leftovers.discard([media.upload_folder(job.upload)])
-        allocation.plan(campaign)
+        balancing.follow_import(campaign)
         campaigns.close_if_full(campaign)
         states_sides = "leaning" in plan.worker_changes or "slant" in plan.item_changes
         if states_sides and campaign.state == Campaign.State.CLOSED and campaign.votes.exists():

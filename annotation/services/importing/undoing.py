@@ -12,12 +12,22 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from aggregation.files.items import IMAGES
 from annotation import media
-from annotation.models import AnswerCount, Campaign, Gold, Import, Item, Prediction, Vote, Worker
+from annotation.models import (
+    AnswerCount,
+    Campaign,
+    Gold,
+    Import,
+    Item,
+    Prediction,
+    Share,
+    Vote,
+    Worker,
+)
 from annotation.models.staged import Staged
 from annotation.queries import sql
 from annotation.services import bulk, dependents, leftovers, tallies
 from annotation.services.background.jobs import Attempt
-from annotation.services.collecting import allocation, leases, refitting
+from annotation.services.collecting import allocation, balancing, leases, refitting
 from annotation.services.importing import changes, overwrites, turns
 from annotation.services.locking import let_voters_in
 from annotation.services.reviewing import runs
@@ -83,7 +93,7 @@ def perform(attempt: Attempt[Import]) -> None:
         campaign.save(update_fields=["item_columns"])
         tallies.recount_slants(campaign)
         runs.refresh_if_closed(campaign)
-        allocation.plan(campaign)
+        balancing.follow_import(campaign)
         campaigns.close_if_full(campaign)
 
 
@@ -179,7 +189,7 @@ def _is_needed(job: Import, model: type[Item | Worker]) -> Q:
             rows = rows.exclude(batch=job.pk)
         elif dependent is Gold:
             rows = rows.exclude(Exists(job.overwrites.filter(part="gold", row_id=OuterRef("item"))))
-        if dependent is not AnswerCount:
+        if dependent not in (AnswerCount, Share):
             is_needed |= Q(Exists(rows))
     return is_needed
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Exclusion, Item, Question, Vote, Worker
 from annotation.queries.reviewing import labels, methods, results, votes
-from annotation.services.collecting import allocation, submissions
+from annotation.services.collecting import allocation, balancing, submissions
 from annotation.services.locking import locked
 from annotation.services.reviewing import runs
 from annotation.services.setup import campaigns
@@ -33,6 +33,7 @@ def exclude(
         for worker in campaign.workers.filter(pk__in=excluded).exclude(item=None):
             submissions.cancel_assignment(worker)
         if added:
+            balancing.follow_exclusions(campaign, [one.worker_id for one in added])
             runs.refresh_if_closed(campaign)
     return added
 
@@ -52,6 +53,9 @@ def undo_exclusion(exclusion: Exclusion, by: Any) -> None:
     with locked(exclusion.worker.campaign) as campaign:
         standing = Exclusion.objects.filter(pk=exclusion.pk, undone_at=None)
         if standing.update(undone_at=timezone.now(), undone_by=by.get_username()):
+            if campaign.quotas:
+                balancing.follow_readmission(campaign, [exclusion.worker_id])
+                campaigns.close_if_full(campaign)
             runs.refresh_if_closed(campaign)
     exclusion.refresh_from_db()
 
@@ -100,7 +104,14 @@ def collect_more_on_uncertain(question: Question, extra_votes: int) -> int:
 def _ask_for_replacements(campaign: Campaign, exclusions: QuerySet[Exclusion]) -> int:
     lost = Vote.objects.filter(worker__in=exclusions.values("worker"), label__isnull=False)
     # One new assignment answers all the questions that an excluded one did.
-    if count := lost.values("item", "worker").distinct().count():
+    count = lost.values("item", "worker").distinct().count()
+    if campaign.quotas:
+        # Each comes from the group that lost it.
+        count = lost.exclude(worker__quota_group=None).values("item", "worker").distinct().count()
+        workers = list(exclusions.values_list("worker", flat=True))
+        exclusions.update(is_replaced=True)
+        balancing.follow_exclusions(campaign, workers)
+    elif count:
         on_item = lost.filter(item=OuterRef("pk")).values("item")
         per_item = on_item.annotate(lost=Count("worker", distinct=True))
         allocation.replace_votes(

@@ -9,10 +9,10 @@ from django.utils import timezone
 from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Check, Event, Question, Run
 from annotation.queries.collecting import budget
-from annotation.services.collecting import allocation, leases, regrading
+from annotation.services.collecting import allocation, balancing, leases, regrading
 from annotation.services.locking import locked, writing
 from annotation.services.reviewing import runs
-from annotation.services.setup import history, questions, validation
+from annotation.services.setup import history, questions, quotas, validation
 from annotation.services.setup.presets import PRESETS, instruction_check
 
 ASK_MORE = "Ask for more votes under Settings, or add items under Data."
@@ -29,7 +29,7 @@ def create(slug: str, *, template: str | None = None, **settings: Any) -> Campai
             _apply(campaign, deepcopy(PRESETS[template]))
         revisions = _apply(campaign, settings)
         campaign.title = campaign.title or slug
-        validation.validate(campaign)
+        _validate(Campaign(), campaign, settings)
         campaign.save()
         questions.save(campaign, revisions)
         campaign.events.create(kind=Event.Kind.CREATED)
@@ -44,12 +44,9 @@ def update(campaign: Campaign, **changes: Any) -> Campaign:
     with locked(campaign):
         stored, before, revised = campaign.asked, copy(campaign), copy(campaign)
         revisions = _apply(revised, changes)
-        validation.validate(revised)
+        _validate(before, revised, changes)
         if campaign.is_studio != revised.is_studio and any(map(questions.is_in_use, stored)):
             raise ValidationError({"studio_prompt": questions.IN_USE})
-        asks = [(one.vote_budget, one.least_votes) for one in (before, revised)]
-        if asks[0] != asks[1] and (problem := budget.lack_of_votes(revised)):
-            raise ValidationError({"vote_budget": problem})
         revised.save()
         # A new owner needs no other role.
         revised.collaborators.filter(user=revised.owner_id).delete()
@@ -57,7 +54,14 @@ def update(campaign: Campaign, **changes: Any) -> Campaign:
         campaign.refresh_from_db()
         history.note_edit(before, campaign, revisions)
         regrading.follow_edit(before, campaign)
-        if allocation.follow_settings(before, campaign):
+        slots = balancing if before.quotas or campaign.quotas else allocation
+        has_moved = slots.follow_settings(before, campaign)
+        # Only now are the votes counted by the new groups.
+        asks = [(one.vote_budget, one.least_votes, one.quotas) for one in (before, campaign)]
+        if asks[0] != asks[1] and (problem := budget.lack_of_votes(campaign)):
+            vars(campaign).update(vars(before))
+            raise ValidationError({"vote_budget": problem})
+        if has_moved:
             close_if_full(campaign)
         reads_otherwise = before.text_informs_labels != campaign.text_informs_labels
         reads_otherwise |= before.uses_models != campaign.uses_models
@@ -145,6 +149,12 @@ def _enter(campaign: Campaign, state: Campaign.State) -> None:
         campaign.events.create(kind=Event.Kind(state))
     campaign.state, campaign.closed_at = state, None
     campaign.save(update_fields=["state", "closed_at", "deadline"])
+
+
+def _validate(before: Campaign, campaign: Campaign, changes: dict[str, Any]) -> None:
+    quotas.apply(before, campaign, changes)
+    validation.validate(campaign)
+    quotas.check(before, campaign, changes)
 
 
 def _apply(campaign: Campaign, settings: dict[str, Any]) -> list[questions.Revision]:

@@ -15,6 +15,7 @@ from django.template.defaultfilters import pluralize
 
 from annotation.models import Campaign, Submission
 from annotation.models.outcomes import FAILED_CHECKS
+from annotation.queries.collecting import balance, quotas
 from annotation.services.collecting import regrading
 from annotation.services.locking import locked
 from annotation.services.setup import campaigns
@@ -91,6 +92,33 @@ def _drops_deadline(before: _Before, campaign: Campaign) -> str:
         "This removes the deadline, which has passed. "
         "The campaign then has none, unless you set one under Settings."
     )
+
+
+def _moves_survey(before: _Before, campaign: Campaign) -> str:
+    if before.settings.survey_comes_first or not quotas.is_by_survey(campaign):
+        return ""
+    return (
+        "This moves the survey before the items, since a worker's group must be known first. "
+        "Asking about politics first can prime the answers. A link for each group avoids that."
+    )
+
+
+def _leaves_ungrouped(before: _Before, campaign: Campaign) -> str:
+    found = before.settings.quotas != campaign.quotas and balance.balance(campaign)
+    if not found or not found.ungrouped_votes:
+        return ""
+    return (
+        f"Votes so far by workers in no group: {found.ungrouped_votes:,}. They stay in the results "
+        "and count towards no quota. Such workers get no more items."
+    )
+
+
+def _ends_links(before: _Before, campaign: Campaign) -> str:
+    kept = quotas.links(campaign, "/").values()
+    ended = [name for name, link in quotas.links(before.settings, "/").items() if link not in kept]
+    if not ended or not campaign.quotas or before.state == Campaign.State.DRAFT:
+        return ""
+    return f"The link of {' and of '.join(f'“{name}”' for name in ended)} then leads to no group."
 
 
 def _regrades(before: _Before, campaign: Campaign) -> str:
@@ -171,6 +199,9 @@ _KINDS: dict[str, Callable[[_Before, Campaign], str]] = {
     REOPENS: _reopens,
     "idle": _is_idle,
     "deadline": _drops_deadline,
+    "survey": _moves_survey,
+    "ungrouped": _leaves_ungrouped,
+    "links": _ends_links,
     "regrades": _regrades,
     "wording": _outdates_wording,
 }

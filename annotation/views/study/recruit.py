@@ -18,6 +18,7 @@ from annotation.forms.recruiting import PlatformForm
 from annotation.models import Campaign
 from annotation.platforms import PLATFORMS
 from annotation.platforms.invitation import Invitations, invitation_link
+from annotation.queries.collecting import quotas
 from annotation.queries.setup.access import Role
 from annotation.services.recruiting import invitations
 from annotation.views.base import CampaignRequest, ask_first, campaign_page, page
@@ -39,7 +40,13 @@ def recruit(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
         return redirect("annotation:recruit", campaign.slug)
     link = platform.entry_link(campaign)
     address = urlsplit(link)
-    frame = {"link": link, "origin": f"{address.scheme}://{address.netloc}"}
+    links, origin = quotas.links(campaign, link), f"{address.scheme}://{address.netloc}"
+    frames = {
+        name: render_to_string(
+            "annotation/study/frame.txt", {"link": one, "origin": origin}
+        ).strip()
+        for name, one in (links or {"": link}).items()
+    }
     invited = Paginator(campaign.invitations.all(), INVITATIONS_PER_PAGE)
     shown = invited.get_page(request.GET.get("page"))
     return page(
@@ -50,8 +57,9 @@ def recruit(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
         platforms=PLATFORMS.values(),
         platform=platform,
         link=link,
+        links=links.items(),
         is_local=address.hostname in ("127.0.0.1", "localhost", "::1"),
-        snippet=render_to_string("annotation/study/frame.txt", frame).strip(),
+        frames=frames.items(),
         page=shown,
         invitations=[(entry, invitation_link(entry)) for entry in shown],
     )
@@ -62,6 +70,8 @@ def invite(request: CampaignRequest, campaign: Campaign) -> HttpResponseBase:
     if request.method != "POST":
         rows = [(entry.name, invitation_link(entry)) for entry in campaign.invitations.all()]
         table = pd.DataFrame(rows, columns=["name", "link"])
+        for group in quotas.links(campaign):
+            table[f"link for {group}"] = [quotas.links(campaign, link)[group] for _, link in rows]
         return csv_download(table, f"{campaign.slug}-invitations")
     count = len(invitations.invite(campaign, invitations.names_in(request.POST.get("names", ""))))
     return _done(request, f"Links are ready for {count:,} {pluralize(count, 'person,people')}.")

@@ -120,7 +120,9 @@ async function arrive() {
   // With the secret, a join that is repeated, or made by two tabs at once, admits one worker.
   remember({ unsent: undefined, unsaved: undefined, secret: memory.secret ?? randomId() });
   const { token, secret } = memory;
-  if (token) {
+  // Someone who began without a group's link joins again, as the same worker, to bring it.
+  const { via } = config.params;
+  if (token && (!via || memory.via)) {
     try {
       return await nextStep(await catchUp());
     } catch (error) {
@@ -130,7 +132,7 @@ async function arrive() {
     }
   }
   const joined = await call("join", { params: config.params, secret });
-  remember({ token: joined.token });
+  remember({ token: joined.token, via });
   return waiting().length ? nextStep(await catchUp()) : joined.next;
 }
 

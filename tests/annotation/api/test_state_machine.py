@@ -1,9 +1,11 @@
 """Random histories of a campaign, checked against a plain record of what was acknowledged."""
 
 from collections import Counter
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
+from django.core.exceptions import ValidationError
 from django.utils import timezone
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -15,9 +17,12 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from annotation.errors import Conflict
 from annotation.models import AnswerCount, Skip
+from annotation.queries.collecting import budget
 from annotation.services.setup import campaigns, removal
 from tests.support.factories import Voter, draft, import_rows
+from tests.support.quotas import by_link, check_shares, member, mixes
 
 someone = st.integers(0, 5)
 TONES, SIDES = ["Calm", "Tense", "Angry"], ["First", "Same", "Second"]
@@ -28,9 +33,11 @@ QUESTIONS = [
 
 
 class Study(RuleBasedStateMachine):
+    SETTINGS = {"votes_per_item": 2}
+
     def __init__(self):
         super().__init__()
-        self.campaign = draft(0, questions=QUESTIONS, votes_per_item=2, content_warning="Rude")
+        self.campaign = draft(0, questions=QUESTIONS, content_warning="Rude", **self.SETTINGS)
         pairs = [{"task": task, "text_a": "A", "text_b": "B"} for task in "xyz"]
         import_rows(self.campaign, "items", pairs)
         campaigns.open(self.campaign)
@@ -119,12 +126,17 @@ class Study(RuleBasedStateMachine):
         assert sorted(Skip.objects.values_list("assignment", flat=True)) == sorted(self.skipped)
 
     @invariant()
+    def targets_hold(self):
+        for item in self.campaign.items.all():
+            assert item.target == self.campaign.votes_per_item
+            assert item.vote_count + item.leases <= self.highest_target
+
+    @invariant()
     def tallies_match_the_votes_and_leases(self):
         votes, workers = list(self.campaign.votes.all()), list(self.campaign.workers.all())
         leases = Counter(worker.item_id for worker in workers if worker.lease_ends_at)
         for item in self.campaign.items.all():
-            assert (item.leases, item.target) == (leases[item.pk], self.campaign.votes_per_item)
-            assert item.vote_count + item.leases <= self.highest_target
+            assert item.leases == leases[item.pk]
             check_tallies(item, [vote for vote in votes if vote.item_id == item.pk])
         for worker in workers:
             check_tallies(worker, [vote for vote in votes if vote.worker_id == worker.pk])
@@ -137,6 +149,40 @@ class Study(RuleBasedStateMachine):
         )
 
 
+class StudyWithQuotas(Study):
+    SETTINGS = {"quotas": by_link(A=1, B=1)}
+    highest_quota = 1
+
+    @precondition(lambda self: len(self.voters) < 6)
+    @rule()
+    def join(self):
+        self.voters.append(member(self.campaign, "AB"[len(self.voters) % 2]))
+
+    @rule(quota=st.integers(1, 2), is_reversed=st.booleans(), total=st.sampled_from([None, 12]))
+    def change_target(self, quota, is_reversed, total):
+        self.highest_quota = max(self.highest_quota, quota, 2 if total else 0)
+        votes = {"B": 1, "A": quota} if is_reversed else {"A": quota, "B": 1}
+        with suppress(ValidationError):
+            campaigns.update(
+                self.campaign, quotas=by_link(**votes), vote_budget=total, most_votes=4
+            )
+
+    @rule()
+    def close_or_reopen(self):
+        with suppress(Conflict):
+            (campaigns.open if self.is_closed() else campaigns.close)(self.campaign)
+
+    @invariant()
+    def targets_hold(self):
+        check_shares(self.campaign)
+        assert max(map(max, mixes(self.campaign))) <= self.highest_quota
+        if total := self.campaign.vote_budget:
+            free = sum(max(share.target - share.claimed, 0) for share in self.campaign.shares.all())
+            assert (
+                budget.spent(self.campaign) + budget.holders(self.campaign).count() + free <= total
+            )
+
+
 def check_tallies(row, votes):
     labelled = {vote.assignment for vote in votes if vote.label is not None}
     unlabelled = {vote.assignment for vote in votes} - labelled
@@ -145,8 +191,13 @@ def check_tallies(row, votes):
 
 
 @pytest.mark.django_db
-def test_no_history_loses_a_vote_or_breaks_a_count():
+@pytest.mark.parametrize(("study", "histories"), [(Study, 25), (StudyWithQuotas, 10)])
+def test_no_history_loses_a_vote_or_breaks_a_count(study, histories):
     seeded = settings(
-        max_examples=25, stateful_step_count=50, derandomize=True, deadline=None, database=None
+        max_examples=histories,
+        stateful_step_count=50,
+        derandomize=True,
+        deadline=None,
+        database=None,
     )
-    run_state_machine_as_test(Study, settings=seeded)
+    run_state_machine_as_test(study, settings=seeded)

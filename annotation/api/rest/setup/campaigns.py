@@ -21,14 +21,14 @@ from annotation.api.rest.setup.settings import (
 from annotation.api.rest.viewsets import ROLES, ViewSet
 from annotation.models import Campaign
 from annotation.platforms import PLATFORMS
-from annotation.queries.collecting import progress
+from annotation.queries.collecting import progress, quotas
 from annotation.queries.reviewing import results
 from annotation.queries.setup.access import Role, visible_campaigns
 from annotation.services.reviewing import curation
 from annotation.services.setup import campaigns, consequences, removal
 
 FACTS = ["state", "item_count", "is_simulated", "created_at", "closed_at"]
-LINKS = ["key", "worker_link", "entry_link"]
+LINKS = ["key", "worker_link", "entry_link", "group_links"]
 
 
 class CampaignSummary(StrictModelSerializer):
@@ -69,6 +69,9 @@ class CampaignSerializer(Settings):
     entry_link = EntryLink(
         source="*", help_text="The worker link, as the platform wants it pasted."
     )
+    group_links = serializers.SerializerMethodField(
+        help_text="With quotas by link, each group's `entry_link` by its name."
+    )
     recommended_method = serializers.CharField(source="question_named.recommended_method")
     result = serializers.SerializerMethodField(
         help_text="The id of the run that its pages and default export use."
@@ -80,6 +83,9 @@ class CampaignSerializer(Settings):
 
     def get_role(self, campaign: Campaign) -> str:
         return self.context["view"].role.name.lower()
+
+    def get_group_links(self, campaign: Campaign) -> dict[str, str]:
+        return quotas.links(campaign)
 
     def get_result(self, campaign: Campaign) -> int | None:
         run = results.result(campaign.question_named())
@@ -93,7 +99,8 @@ class ChangedCampaign(CampaignSerializer):
         child=serializers.CharField(),
         required=False,
         help_text="What else the change did, as a sentence for each of `closes`, `reopens`, "
-        "`idle`, `deadline`, `regrades` and `wording` that applies.",
+        "`idle`, `deadline`, `survey`, `ungrouped`, `links`, `regrades` and `wording` "
+        "that applies.",
     )
 
     class Meta(CampaignSerializer.Meta):
@@ -134,6 +141,26 @@ class Budget(StrictSerializer):
     problem = serializers.CharField(help_text="What keeps it from being spent as it should be.")
 
 
+class GroupBalance(StrictSerializer):
+    name = serializers.CharField()
+    values = serializers.ListField(child=serializers.CharField())
+    quota = serializers.IntegerField(help_text="Votes for each item.")
+    votes = serializers.IntegerField(help_text="Without excluded workers' votes.")
+    items_met = serializers.IntegerField()
+    items_over = serializers.IntegerField(help_text="With more votes than were asked for.")
+    votes_needed = serializers.IntegerField()
+    workers_needed = serializers.IntegerField(help_text="The fewest who could give those votes.")
+
+
+class Balance(StrictSerializer):
+    by = serializers.CharField()
+    groups = GroupBalance(many=True)
+    items = serializers.IntegerField()
+    is_met = serializers.BooleanField()
+    excluded_votes = serializers.IntegerField(help_text="Those that have yet to be replaced.")
+    ungrouped_votes = serializers.IntegerField(help_text="By workers who are in no group.")
+
+
 class Progress(StrictSerializer):
     """Live counts, excluded workers' votes among them. Abstentions are not counted as votes."""
 
@@ -164,6 +191,7 @@ class Progress(StrictSerializer):
     seconds_left = serializers.FloatField(allow_null=True)
     drop_off = StepCount(many=True)
     budget = Budget(allow_null=True)
+    quotas = Balance(allow_null=True)
 
 
 class ExtraVotes(StrictSerializer):

@@ -24,6 +24,7 @@ STUDY_STEPS = [
     *("consent", "instructions", "practice", "attention_checks", "failures_to_exit", "survey"),
     *("survey_comes_first", "finish_message", "platform", "platform_options", "frame_origins"),
     *("reward", "reward_per_answer", "currency"),
+    "quotas",
 ]
 
 
@@ -87,6 +88,26 @@ class SurveyQuestion(StrictSerializer):
     required = serializers.BooleanField()  # type: ignore[assignment]
 
 
+class QuotaGroup(StrictSerializer):
+    id = serializers.CharField(
+        required=False, help_text="Given by LabelHub. Send it back to rename a group."
+    )
+    name = serializers.CharField()
+    votes = serializers.IntegerField(help_text="For each item.")
+    values = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="By default the name alone."
+    )
+
+
+class Quotas(StrictSerializer):
+    """An empty object is no quotas."""
+
+    by = serializers.CharField(
+        required=False, help_text="An attribute's name, or `entry_link` for a link for each group."
+    )
+    groups = QuotaGroup(many=True, required=False)
+
+
 class Settings(StrictModelSerializer):
     question = serializers.CharField(
         max_length=500, required=False, help_text="The first question's wording."
@@ -105,6 +126,7 @@ class Settings(StrictModelSerializer):
     practice = Check(many=True, required=False)
     attention_checks = Check(many=True, required=False)
     survey = SurveyQuestion(many=True, required=False)
+    quotas = Quotas(required=False)
     platform = serializers.ChoiceField(
         list(PLATFORMS), required=False, help_text="The recruitment platform."
     )
