@@ -32,26 +32,33 @@ def options(description: str | None, **sizes: list[int]) -> argparse.Namespace:
 
 @contextmanager
 def running_site(
-    *, postgres: bool, delay: float = 0, checkout: Path | None = None
+    *, postgres: bool, delay: float = 0, checkout: Path | None = None, celery: bool = True
 ) -> Iterator[Site]:
     """`labelhub serve` with its defaults, and with one `labelhub worker` beside PostgreSQL.
 
     `delay` adds milliseconds to each round trip to PostgreSQL. `checkout` has other code to run.
+    Without `celery` the broker is Redis on either database, and no worker is started.
     """
     with ExitStack() as stack:
         settings = {"PYTHONPATH": str(checkout.resolve())} if checkout else {}
         if postgres:
             url = stack.enter_context(Postgres()).new_database()
             settings["DATABASE_URL"] = stack.enter_context(distant(url, delay)) if delay else url
+        if postgres or not celery:
             settings["REDIS_URL"] = stack.enter_context(Redis()).url
         site = stack.enter_context(Site(stack.enter_context(TemporaryDirectory()), **settings))
         site.serve()
-        if postgres:
+        if postgres and celery:
             site.start("worker")
-        client = Client(site.port)
-        while not client.json("/healthz")["workers"]:
-            time.sleep(0.1)
+        if celery:
+            wait_for_celery(site)
         yield site
+
+
+def wait_for_celery(site: Site) -> None:
+    client = Client(site.port)
+    while not client.json("/healthz")["workers"]:
+        time.sleep(0.1)
 
 
 class Client:

@@ -1,13 +1,18 @@
 """Time the worker API of a running site: python -m benchmarks.voting [--postgres]
 
 With --delay or --beside, it instead compares the rates of votes on SQLite and on PostgreSQL.
+With --quotas it compares them with and without quotas, at the first size in --items.
+With --budget it times whole collections with and without a vote budget, at each size in --items.
 """
 
 import itertools
+import os
+import random
 import subprocess
 import sys
 import threading
 import time
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -17,22 +22,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.harness import QUESTION, Client, items_file, parser_for, running_site, votes_file
+from benchmarks.files import make_items
+from benchmarks.harness import (
+    QUESTION,
+    Client,
+    items_file,
+    parser_for,
+    running_site,
+    votes_file,
+    wait_for_celery,
+)
 from tests.support.servers import Site, free_port, is_listening, wait_until
 
 WORKERS = 8
 ROUNDS, SECONDS = 7, 3
+COLLECTIONS, VOTES_PER_ITEM = 3, 5
 
 
 class Voter:
-    def __init__(self, site: Site, key: str) -> None:
+    def __init__(self, site: Site, key: str, **arrival: object) -> None:
         self.client, self.base = Client(site.port), f"/api/v1/work/{key}/"
-        reply = self.client.json(self.base + "join/", {})
+        reply = self.client.json(self.base + "join/", arrival)
         self.client.headers["Authorization"] = f"Bearer {reply['token']}"
         self.step = reply["next"]
 
-    def vote(self) -> None:
-        answer = {"assignment": self.step["assignment"], "label": "Factual"}
+    def vote(self, label: str = "Factual") -> None:
+        answer = {"assignment": self.step["assignment"], "label": label}
         self.step = self.client.json(self.base + "answer/", answer)["next"]
 
 
@@ -114,6 +129,96 @@ def compare_sites(items: int, delay: float, beside: Path | None) -> None:
         take_turns(loads)
 
 
+def compare_quotas(site: Site, items: int) -> None:
+    """Half of the voters are in each group. In the last row, A has nine in ten of its votes."""
+    command = partial(site.run, "campaign")
+    names = [f"{'AB'[number % 2]}{number}" for number in range(ROUNDS * WORKERS)]
+    people, earlier = site.folder / "people.csv", site.folder / "earlier.csv"
+    people.write_text("worker,team\nearly,A\n" + "".join(f"{n},{n[0]}\n" for n in names))
+    tasks = make_items(items)["task"][: items * 9 // 10]
+    earlier.write_text("task,worker,label\n" + "".join(f"{t},early,Factual\n" for t in tasks))
+
+    def prepare(slug: str, quota: int = 0, votes: Path | None = None) -> Callable[..., Rate]:
+        key, waiting = open_campaign(site, slug, items), iter(names)
+        command("import-workers", slug, people)
+        if quota:
+            command("quotas", slug, "--by", "team", "--group", f"A={quota}", "--group", "B=500")
+        if votes:
+            command("import-votes", slug, votes)
+        return lambda during: load(
+            [Voter(site, key, worker=next(waiting)).vote for _ in range(WORKERS)], during
+        )
+
+    take_turns(
+        {
+            f"No quotas, {items:,} items": prepare("plain"),
+            "Quotas": prepare("quotas", 500),
+            "Quotas, one group nearly full": prepare("nearly-full", 1, earlier),
+        }
+    )
+
+
+def collect(site: Site, slug: str, items: int, *settings: object) -> tuple[float, float]:
+    """Return the milliseconds for each vote of a whole collection: the clock's, and the server's.
+
+    Answers are simulated, and right four times in five. Nobody pauses to think.
+    """
+    site.run("campaign", "create", slug, *QUESTION, "--items", items_file(site, items), *settings)
+    key = site.run("campaign", "open", slug).stdout.strip().split("/")[-2]
+
+    def work(number: int) -> int:
+        voter, chance, votes = Voter(site, key), random.Random(number), 0
+        while voter.step["state"] != "done":
+            if voter.step["state"] == "wait":
+                time.sleep(0.01)
+                voter.step = voter.client.json(voter.base + "next/")["next"]
+                continue
+            truth = zlib.crc32(voter.step["item"]["text"].encode())
+            voter.vote(["Opinion", "Factual"][(truth + (chance.random() < 0.2)) % 2])
+            votes += 1
+        return votes
+
+    before = np.array([time.perf_counter(), processor_seconds(site.processes[0].pid)])
+    with ThreadPoolExecutor(WORKERS) as pool:
+        votes = sum(pool.map(work, range(WORKERS)))
+    after = np.array([time.perf_counter(), processor_seconds(site.processes[0].pid)])
+    # Or the closing runs would fall into the next collection.
+    site.run("campaign", "close", slug, "--wait")
+    return tuple(1000 * (after - before) / votes)
+
+
+def processor_seconds(pid: int) -> float:
+    """Linux alone has this file."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def compare_budgets(site: Site, sizes: list[int]) -> None:
+    slugs = (f"collection-{number}" for number in itertools.count())
+    for celery in ("dead", "alive"):
+        if celery == "alive":
+            site.start("worker")
+            wait_for_celery(site)
+        for items in sizes:
+            kinds = [
+                ("--votes-per-item", VOTES_PER_ITEM),
+                ("--vote-budget", VOTES_PER_ITEM * items),
+            ]
+            costs = np.array(
+                [
+                    [collect(site, next(slugs), items, *kind) for kind in kinds]
+                    for _ in range(COLLECTIONS)
+                ]
+            )
+            fixed, ratios = np.median(costs[:, 0], 0), np.median(costs[:, 1] / costs[:, 0], 0)
+            print(
+                f"{items:,} items, Celery {celery}: a vote under a budget takes {ratios[0]:.0%} of"
+                f" {fixed[0]:.2f} ms, and {ratios[1]:.0%} of the server's {fixed[1]:.2f} ms of"
+                f" processor time (median of {COLLECTIONS})",
+                flush=True,
+            )
+
+
 def take_turns(loads: Mapping[str, Callable[..., Rate]]) -> None:
     """Take turns, so that a slow spell of the machine falls on all alike."""
     pause = partial(time.sleep, SECONDS)
@@ -145,7 +250,16 @@ def main() -> None:
     parser = parser_for(__doc__, items=[10_000, 100_000, 1_000_000], votes=[1_000_000])
     parser.add_argument("--delay", type=float, metavar="MS", help="added to PostgreSQL round trips")
     parser.add_argument("--beside", type=Path, metavar="CHECKOUT", help="time this code too")
+    parser.add_argument("--quotas", action="store_true", help="time votes with quotas")
+    parser.add_argument("--budget", action="store_true", help="try it with --items 400 4000")
     given = parser.parse_args()
+    if given.quotas or given.budget:
+        with running_site(postgres=given.postgres, celery=not given.budget) as site:
+            if given.quotas:
+                compare_quotas(site, given.items[0])
+            if given.budget:
+                compare_budgets(site, given.items)
+        return
     if given.delay is not None or given.beside:
         compare_sites(given.items[0], given.delay or 0, given.beside)
         return

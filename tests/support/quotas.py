@@ -24,7 +24,9 @@ def mixes(campaign):
     """Count the items by how many counted votes they have from each group."""
     excluded = campaign.workers.filter(exclusions__isnull=False, exclusions__undone_at=None)
     kept = campaign.votes.exclude(label=None).exclude(worker__in=excluded)
-    given = Counter(kept.values_list("item", "worker__quota_group"))
+    given = Counter(
+        row[:2] for row in set(kept.values_list("item", "worker__quota_group", "worker"))
+    )
     groups = range(len(quotas.groups(campaign)))
     return Counter(tuple(given[item.pk, n] for n in groups) for item in campaign.items.all())
 

@@ -23,6 +23,7 @@ SETTINGS = TEXTS | {
     "platform": "recruitment platform",
     "votes_per_item": "number of votes for an item",
     "vote_budget": "vote budget",
+    "quotas": "quotas",
     "items_per_worker": "limit on items for a worker",
 }
 

@@ -8,35 +8,30 @@ import pytest
 from annotation.models import Campaign
 from annotation.services.setup import campaigns
 from tests.annotation.api.rest.test_budget import command
-from tests.support.factories import finish_jobs, opened, sign_in, user
+from tests.support.factories import finish_jobs, opened, sign_in
 from tests.support.quotas import by_link, member
 
 pytestmark = pytest.mark.django_db
 
 
-def test_the_api_sets_quotas_and_keeps_the_links_from_viewers(owner, owner_client, client):
+def test_the_api_sets_quotas_and_keeps_the_links_from_viewers(api, api_as, owner, client):
     campaign = opened(2, owner=owner)
-    url = f"/api/v1/campaigns/{campaign.slug}/"
-
-    def patch(quotas):
-        return owner_client.patch(url, {"quotas": quotas}, "application/json")
-
-    stored = patch(by_link(A=2, B=1)).json()
+    path = f"campaigns/{campaign.slug}/"
+    stored = api.patch(path, {"quotas": by_link(A=2, B=1)})
     assert (stored["votes_per_item"], list(stored["group_links"])) == (3, ["A", "B"])
-    assert patch(stored["quotas"]).json()["group_links"] == stored["group_links"]
-    assert patch({"by": "entry_link"}).status_code == 400
+    assert api.patch(path, {"quotas": stored["quotas"]})["group_links"] == stored["group_links"]
+    assert "by, groups" in str(api.patch(path, {"quotas": {"by": "entry_link"}}, 400))
     campaign.refresh_from_db()
     member(campaign, "B").answer_all()
-    groups = owner_client.get(f"{url}progress/").json()["quotas"]["groups"]
+    groups = api.get(f"{path}progress/")["quotas"]["groups"]
     assert [(one["votes_needed"], one["workers_needed"]) for one in groups] == [(4, 2), (0, 0)]
-    assert "4 votes from <bdi>A</bdi>" in owner_client.get(campaign.get_absolute_url()).text
 
-    viewer = campaign.collaborators.create(user=user("viewer"), role="viewer").user
-    sign_in(client, viewer)
-    for address in (url, f"{url}progress/", campaign.get_absolute_url()):
-        assert stored["quotas"]["groups"][0]["id"] not in client.get(address).text
-    sign_in(owner_client, owner)
-    assert patch({}).json()["quotas"] == {}
+    viewer = api_as("viewer", campaign, "viewer")
+    overview = sign_in(client, viewer.user).get(campaign.get_absolute_url()).text
+    assert "4 votes from <bdi>A</bdi>" in overview
+    seen = str([viewer.get(path), viewer.get(f"{path}progress/"), overview])
+    assert stored["quotas"]["groups"][0]["id"] not in seen
+    assert api.patch(path, {"quotas": {}})["quotas"] == {}
 
 
 def test_the_command_sets_quotas_and_the_card_says_whether_they_were_met(tmp_path):
