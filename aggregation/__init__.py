@@ -28,6 +28,7 @@ from aggregation.methods.multi import Multi
 from aggregation.methods.parameters import Parameter
 from aggregation.methods.vi_bp import VIBP
 from aggregation.methods.zencrowd import ZenCrowd
+from aggregation.planning import Plan, plan
 
 __all__ = [
     "CBCC",
@@ -52,6 +53,7 @@ __all__ = [
     "Minimax",
     "Multi",
     "Parameter",
+    "Plan",
     "ZenCrowd",
     "accuracy",
     "agreement",
@@ -62,4 +64,5 @@ __all__ = [
     "diagnose",
     "full_audit",
     "label_shares",
+    "plan",
 ]

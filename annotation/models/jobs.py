@@ -77,6 +77,7 @@ class Run(Job):
         DIAGNOSTICS = "diagnostics"
         EVALUATION = "evaluation"
         GROUPS = "groups"
+        PLAN = "plan"
         AUDIT = "audit"
 
     # Raised when a release computes better figures. Pages then offer to refresh older runs.

@@ -13,7 +13,7 @@ from annotation.models import Question
 register = template.Library()
 
 MISSING = "\N{EN DASH}"
-TABS_BY_QUESTION = ("overview", "labels", "workers", "groups", "models", "runs", "export")
+TABS_BY_QUESTION = ("overview", "labels", "workers", "groups", "plan", "models", "runs", "export")
 
 
 @register.simple_tag

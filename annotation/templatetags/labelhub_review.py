@@ -196,6 +196,7 @@ def run_title(run: Run) -> str:
         Run.Kind.PREVIEW.value: f"{method_title(run.method)} what-if",
         Run.Kind.DIAGNOSTICS.value: "Worker diagnostics",
         Run.Kind.EVALUATION.value: "Evaluation",
+        Run.Kind.PLAN.value: "Plan",
         Run.Kind.GROUPS.value: "Comparison of groups",
         Run.Kind.AUDIT.value: "Audit of models",
     }

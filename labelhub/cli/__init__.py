@@ -21,6 +21,7 @@ from labelhub.cli import (
     groups,
     hosting,
     models,
+    plan,
     quotas,
     reward,
     simulate,
@@ -45,6 +46,7 @@ for about_models in (models.import_models, models.remove_model, models.use_model
     campaign.app.command()(about_models)
 campaign.app.command("models")(models.list_models)
 campaign.app.command("audit")(models.campaign_audit)
+campaign.app.command("plan")(plan.campaign_plan)
 app.add_typer(campaign.app, name="campaign", rich_help_panel="Hosting")
 app.add_typer(users.app, name="user", rich_help_panel="Hosting")
 for analysis in (
@@ -55,6 +57,7 @@ for analysis in (
     groups.groups,
     models.audit,
     evaluate.evaluate,
+    plan.plan,
     simulate.simulate,
 ):
     app.command(rich_help_panel="Files, with no server")(analysis)

@@ -68,7 +68,6 @@ def aggregate(
     """Turn a file of votes into one label for each item."""
     import aggregation
     from aggregation.diagnostics.grounding import grounded
-    from aggregation.files import read_gold
     from aggregation.files.labels import spelled_as
 
     _refuse_to_overwrite([votes, gold, items, texts, predictions], [output, workers_output])
@@ -94,14 +93,7 @@ def aggregate(
         shared.note(f"{method} has no use for a preferred label.")
     if ordered:
         options["ordered"] = True
-    known = None
-    if gold is not None:
-        with shared.naming(gold):
-            reading = read_gold(gold, labels=seen if len(seen) > 1 else None)
-        shared.note_reading(reading, "gold labels")
-        known = reading.table.set_index("task")["label"].map(lambda label: spelled_as(label, seen))
-        if strangers := int((~known.index.isin(table["task"].unique())).sum()):
-            shared.note(f"Gold labels for tasks that have no votes: {strangers:,}.")
+    known = None if gold is None else _read_gold(gold, seen, table)
 
     hints: dict[str, Any] = {}
     if texts is not None:
@@ -158,6 +150,19 @@ def _read(path: Path, labels: list[str] | None, items: Path | None, **how: Any) 
         reading = read_votes(path, labels=labels, **how)
     shared.note_reading(reading, "votes")
     return reading.table
+
+
+def _read_gold(path: Path, seen: list[str], table: "pd.DataFrame") -> "pd.Series":
+    from aggregation.files import read_gold
+    from aggregation.files.labels import spelled_as
+
+    with shared.naming(path):
+        reading = read_gold(path, labels=seen if len(seen) > 1 else None)
+    shared.note_reading(reading, "gold labels")
+    known = reading.table.set_index("task")["label"].map(lambda label: spelled_as(label, seen))
+    if strangers := int((~known.index.isin(table["task"].unique())).sum()):
+        shared.note(f"Gold labels for tasks that have no votes: {strangers:,}.")
+    return known
 
 
 def _read_texts(path: Path) -> "pd.Series":

@@ -41,7 +41,7 @@ def simulate(
     ] = Path("plots"),
     output: shared.Output = None,
 ) -> None:
-    """Plot each method's accuracy against bias, spread of values, a and number of workers."""
+    """Compare methods on simulated crowds. To choose a number of votes, use `labelhub plan`."""
     import pandas as pd
 
     from aggregation import METHODS, InputError
@@ -64,6 +64,11 @@ def simulate(
         path = plots / f"{name}.png"
         plot_study(tables[-1], source).savefig(path)
         shared.note(f"{STUDIES[name].title}, on {source}: {path}")
+    if crowd is None or studies != ["workers"]:
+        shared.note(
+            "Simulated workers err independently and real ones together, so these accuracies only "
+            "compare methods. To choose a number of votes, run labelhub plan on a pilot."
+        )
     shared.write_output(pd.concat(tables, ignore_index=True).round(4), output)
 
 

@@ -5,7 +5,15 @@ from rest_framework.routers import SimpleRouter
 from annotation.api.rest import recruiting
 from annotation.api.rest.collecting import votes, workers
 from annotation.api.rest.importing import imports, items
-from annotation.api.rest.reviewing import auditing, explanations, exports, groups, results, runs
+from annotation.api.rest.reviewing import (
+    auditing,
+    explanations,
+    exports,
+    groups,
+    plans,
+    results,
+    runs,
+)
 from annotation.api.rest.setup import campaigns, sharing, tokens
 
 CAMPAIGN = "campaigns/<slug:slug>"
@@ -28,6 +36,7 @@ router.register(CAMPAIGN, groups.Groups, "api-comparison")
 router.register(f"{CAMPAIGN}/runs", groups.GroupItems, "api-run-items")
 router.register(f"{CAMPAIGN}/models", auditing.Models, "api-model")
 router.register(CAMPAIGN, auditing.Audits, "api-models")
+router.register(CAMPAIGN, plans.Plans, "api-planning")
 router.register(CAMPAIGN, exports.Exports, "api")
 router.register(f"{CAMPAIGN}/collaborators", sharing.Collaborators, "api-collaborator")
 router.register(f"{CAMPAIGN}/invitations", recruiting.Invitations, "api-invitation")

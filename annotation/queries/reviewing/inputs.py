@@ -56,6 +56,8 @@ class Inputs:
             read |= self._stated
         elif run.kind == Run.Kind.EVALUATION:
             read |= self._evaluated
+        elif run.kind == Run.Kind.PLAN:
+            read |= self._planned
         elif run.kind == Run.Kind.GROUPS:
             read["attributes"] = self._attribute(run.parameters["attribute"])
         elif run.kind == Run.Kind.AUDIT:
@@ -101,11 +103,17 @@ class Inputs:
     @cached_property
     def _texts(self) -> int:
         """The checksum of the items whose text is read. A correction raises an item's version."""
-        if not self.campaign.text_informs_labels:
-            return 0
-        return votes.with_text(self.campaign).aggregate(total=checksum_of_rows("pk", "version"))[
-            "total"
-        ]
+        return _checksum_of_texts(self.campaign) if self.campaign.text_informs_labels else 0
+
+    @cached_property
+    def _planned(self) -> Fingerprint:
+        question, campaign = self.question, self.campaign
+        settings = [question.preferred_label, question.has_right_answer, campaign.can_have_budget]
+        return {
+            "settings": settings,
+            "held-out gold": _checksum_of_gold(question, is_held_out=True),
+            "texts in use": 0 if campaign.uses_text is False else _checksum_of_texts(campaign),
+        }
 
     @cached_property
     def _models(self) -> list[int]:
@@ -152,6 +160,10 @@ def checksum_of_slants(campaign: Campaign) -> int:
     return _checksum_of_positions(campaign.items.all(), "slant")
 
 
+def _checksum_of_texts(campaign: Campaign) -> int:
+    return votes.with_text(campaign).aggregate(total=checksum_of_rows("pk", "version"))["total"]
+
+
 def _checksum_of_gold(question: Question, *, is_held_out: bool) -> int:
     gold = votes.gold(question).filter(is_held_out=is_held_out)
     return gold.aggregate(total=checksum_of_rows("item", "label"))["total"]
@@ -164,7 +176,7 @@ def _takes_preferred_label(run: Run) -> bool:
 
 def _depends_on_scale(run: Run) -> bool:
     if not run.method:
-        return run.kind in (Run.Kind.DIAGNOSTICS, Run.Kind.GROUPS, Run.Kind.AUDIT)
+        return run.kind in (Run.Kind.DIAGNOSTICS, Run.Kind.PLAN, Run.Kind.GROUPS, Run.Kind.AUDIT)
     return "ordered" in aggregation.METHODS[run.method].parameters()
 
 

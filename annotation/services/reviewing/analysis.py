@@ -18,7 +18,7 @@ from annotation.queries.reviewing.inputs import Fingerprint, Inputs
 from annotation.queries.reviewing.votes import NO_LABEL
 from annotation.services.background.jobs import Attempt
 from annotation.services.locking import writing
-from annotation.services.reviewing import auditing, explaining, groups
+from annotation.services.reviewing import auditing, explaining, groups, planning
 from annotation.services.reviewing.naming import FitInOrderOfNames
 from annotation.services.reviewing.runs import estimator_for, locked_question
 from annotation.signals import results_ready
@@ -216,6 +216,10 @@ def _audit(given: Given) -> Findings:
     return Findings(auditing.audit(given.attempt, given.question, given.votes, sets))
 
 
+def _plan(given: Given) -> Findings:
+    return Findings(planning.plan(given.attempt, given.question, given.votes))
+
+
 def _with_votes(table: pd.DataFrame) -> pd.DataFrame:
     if table["label"].isna().all():
         raise InputError("There are no votes to analyse.")
@@ -245,5 +249,6 @@ ANALYSES: dict[str, Callable[[Given], Findings]] = {
     Run.Kind.DIAGNOSTICS: _diagnose,
     Run.Kind.EVALUATION: _evaluate,
     Run.Kind.GROUPS: _compare_groups,
+    Run.Kind.PLAN: _plan,
     Run.Kind.AUDIT: _audit,
 }

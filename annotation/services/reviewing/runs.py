@@ -63,6 +63,8 @@ def repeat(run: Run) -> Run:
     """Queue what a run of labels, diagnostics, groups or models did, on today's votes."""
     if run.kind == Run.Kind.DIAGNOSTICS:
         return diagnose(run.question)
+    if run.kind == Run.Kind.PLAN:
+        return start_plan(run.question)
     if run.kind == Run.Kind.GROUPS:
         return start_groups(run.question, **run.parameters)
     if run.kind == Run.Kind.AUDIT:
@@ -148,6 +150,14 @@ def start_audit(question: Question, epsilon: float = EPSILON, attribute: str | N
         if not votes.has_votes(question):
             raise Conflict(NO_VOTES)
         return _queue(_run(question, kind=Run.Kind.AUDIT, parameters=asked, uses_gold=False))
+
+
+def start_plan(question: Question) -> Run:
+    """Queue a forecast of label quality, with the question's votes as the pilot."""
+    with locked_question(question):
+        if not votes.has_votes(question):
+            raise Conflict(NO_VOTES)
+        return _queue(_run(question, kind=Run.Kind.PLAN))
 
 
 def check_workers(campaign: Campaign, ids: Collection[int]) -> None:

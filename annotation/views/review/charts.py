@@ -131,13 +131,42 @@ def confidence_plot(curve: list[list[float]], total: int) -> Chart:
         {"x": x, "y": y, "radius": "3", "tone": "plain", "title": f"{sure:.1%} at {spent:,} votes"}
         for (x, y), (spent, sure) in zip(places, curve, strict=True)
     ]
-    lines = [
-        {"x1": x1, "y1": y1, "x2": x2, "y2": y2, "tone": "plain"}
-        for (x1, y1), (x2, y2) in pairwise(places)
-    ]
+    lines = _joined(places, "plain")
     x_ticks = [(_across(spent / total), f"{spent:,}") for spent in (0, total // 2, total)]
     y_ticks = [(_up(at), f"{lowest + at * (1 - lowest):.0%}") for at in (0, 0.5, 1)]
     return Chart(x_ticks, y_ticks, dots, lines)
+
+
+def quality_plot(fixed: Sequence[Any], chosen: Sequence[Any]) -> Chart:
+    """Draw a plan's rows with their ranges, those of chosen votes a little to the right."""
+    lowest = np.floor(10 * min(row["low"] for row in (*fixed, *chosen))) / 10
+    highest = np.ceil(10 * max(row["high"] for row in (*fixed, *chosen))) / 10
+
+    def across(votes: float) -> str:
+        return _across((votes - 0.5) / len(fixed))
+
+    def up(share: float) -> str:
+        return _up((share - lowest) / (highest - lowest))
+
+    dots, lines = [], []
+    for tone, rows, shift in ("others", fixed, -0.12 * bool(chosen)), ("plain", chosen, 0.12):
+        places = [(across(row["votes_per_item"] + shift), up(row["value"])) for row in rows]
+        for (x, y), row in zip(places, rows, strict=True):
+            title = "{value:.1%}, likely {low:.0%} to {high:.0%}".format(**row)
+            dots.append({"x": x, "y": y, "radius": "3.5", "tone": tone, "title": title})
+            ends = {"y1": up(row["low"]), "y2": up(row["high"])}
+            lines.append({"x1": x, "x2": x, **ends, "tone": f"{tone} spread"})
+        lines += _joined(places, tone)
+    x_ticks = [(across(votes), str(votes)) for votes in range(1, len(fixed) + 1)]
+    y_ticks = [(up(at), f"{at:.0%}") for at in np.arange(lowest, highest + 0.01, 0.1)]
+    return Chart(x_ticks, y_ticks, dots, lines)
+
+
+def _joined(places: list[tuple[str, str]], tone: str) -> list[Mark]:
+    return [
+        {"x1": x1, "y1": y1, "x2": x2, "y2": y2, "tone": tone}
+        for (x1, y1), (x2, y2) in pairwise(places)
+    ]
 
 
 def _voters(table: pd.DataFrame, *columns: str) -> pd.DataFrame:

@@ -20,7 +20,7 @@ ANY_ACCOUNT = {
 REFERENCE = {"api-schema", "api-docs", "api-docs-style", "api-docs-script"}
 VIEWERS_READ = {
     *("overview", "labels", "item", "item-image", "compare", "workers", "worker", "exclusions"),
-    *("groups", "models", "api-model-list"),
+    *("groups", "plan", "models", "api-model-list"),
     *("runs", "evaluation", "gallery", "data", "export", "download"),
     *("api-campaign-detail", "api-campaign-progress", "api-vote-list", "api-exclusion-list"),
     *("api-item-list", "api-item-detail", "api-item-image", "api-run-list", "api-run-detail"),

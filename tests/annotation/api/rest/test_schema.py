@@ -78,4 +78,5 @@ def test_the_api_keeps_to_its_schema(api, furnished, settings, request):
     # Otherwise only the shape of errors would have been checked.
     reads = {one.definition.raw["operationId"] for one in operations if one.method == "get"}
     of_groups = {"get_group_comparison", "list_items_by_group"}
-    assert reads - reached == {"get_evaluation", "get_audit", "preview_undo", *of_groups}
+    of_runs = {"get_evaluation", "get_audit", "get_plan"}
+    assert reads - reached == {"preview_undo", *of_runs, *of_groups}
