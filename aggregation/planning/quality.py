@@ -17,8 +17,9 @@ FIXED, CHOSEN = "fixed", "chosen"
 COVERAGE = 0.8
 # Simulated studies, each with its own correlation, and the least number of items in each.
 STUDIES, STUDY_ITEMS = 5, 2000
-# The forecast's own error in log-odds, which no number of pilot items removes.
-OWN_ERROR = 0.1
+# The forecast's own error in log-odds, which no number of pilot items removes. Without gold,
+# nothing corrects it by `auto` itself.
+OWN_ERROR, OWN_ERROR_WITHOUT_GOLD = 0.1, 0.2
 VOTES = np.arange(1, MOST_VOTES + 1)
 
 
@@ -53,11 +54,12 @@ def quality(
     real = simple = np.zeros(count)
     if has_gold:
         real, simple = ((decided(s) * truth).sum(axis=1) for s in (pilot.probas, pilot.scores))
-    tables = [_with_range(each, real, simple) for each in hits]
+    error = OWN_ERROR if has_gold else OWN_ERROR_WITHOUT_GOLD
+    tables = [_with_range(each, real, simple, error) for each in hits]
     return pd.concat(tables, keys=ways, names=["spending"]).reset_index()
 
 
-def _with_range(hits: Floats, real: Floats, simple: Floats) -> pd.DataFrame:
+def _with_range(hits: Floats, real: Floats, simple: Floats, error: float) -> pd.DataFrame:
     """Allow for which items the pilot drew, for the correlation, and for the forecast's error."""
     count = len(real)
 
@@ -72,7 +74,7 @@ def _with_range(hits: Floats, real: Floats, simple: Floats) -> pd.DataFrame:
     variance = (count * (by_item + real - simple).var(axis=1) + 0.25) / (count + 1)
     worth = count * value * (1 - value) / variance
     tail = (1 - COVERAGE) / 2
-    other = ndtri(tail) ** 2 * (logit(share(hits)).var(axis=0, ddof=1) + OWN_ERROR**2)
+    other = ndtri(tail) ** 2 * (logit(share(hits)).var(axis=0, ddof=1) + error**2)
     ends = {}
     for name, at, sign in ("low", tail, -1), ("high", 1 - tail, 1):
         sampled = logit(betaincinv(worth * value, worth * (1 - value), at).clip(1e-6, 1 - 1e-6))
