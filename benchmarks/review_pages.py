@@ -34,6 +34,7 @@ PAGES = [
     *("labels/?only=methods-disagree", "labels/?search=statement+4321", "labels/?search=CAFÉ"),
     *("labels/?page=9999", "labels/{item}/", "labels/compare/", "labels/{item}/check/", "runs/"),
     *("workers/", "workers/?sort=-rate_1", "workers/{worker}/"),
+    "export/download/?what=report&format=html",
 ]
 
 

@@ -1,4 +1,4 @@
-"""A campaign's labels, votes and workers as files, and the bundle that holds them all."""
+"""A campaign's tables and methods report as files, and the bundle that holds them all."""
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +12,7 @@ from django.http import FileResponse
 from aggregation.files import FORMATS, stream_table
 from annotation import room
 from annotation.errors import Conflict, InputError, NotFound
-from annotation.exports import bundle
+from annotation.exports import bundle, report
 from annotation.exports.groups import group_rows
 from annotation.exports.labels import label_rows
 from annotation.exports.predictions import prediction_rows
@@ -21,11 +21,13 @@ from annotation.exports.workers import describing_run, worker_rows
 from annotation.models import Campaign, Question, Run
 from annotation.queries.reviewing import groups, results
 from annotation.queries.reviewing.attributes import among
+from annotation.queries.reviewing.study import Study
+from annotation.queries.setup.access import Role
 from annotation.queries.snapshot import snapshot
 
 __all__ = ["FORMATS", "WHAT", "Export", "export", "is_for_editors", "question_for", "source_run"]
 
-WHAT = ("labels", "votes", "workers", "groups", "models", "bundle")
+WHAT = ("labels", "votes", "workers", "groups", "models", "report", "bundle")
 
 
 class Export(NamedTuple):
@@ -54,7 +56,7 @@ class Export(NamedTuple):
 def export(
     campaign: Campaign,
     what: str,
-    format: str = "csv",
+    format: str | None = None,
     *,
     question: str | None = None,
     method: str | None = None,
@@ -62,6 +64,7 @@ def export(
     stale: bool | None = None,
     identify: bool = False,
     attributes: Sequence[str] = (),
+    role: Role = Role.OWNER,
 ) -> Export:
     """Write an export to a temporary file, from one snapshot of the database.
 
@@ -70,11 +73,14 @@ def export(
     results are marked if `stale` allows them, and otherwise refused; by default, to name a run
     allows them. `identify` adds outside ids and what workers said about themselves. `attributes`
     names those to add to the workers under their pseudonyms, or the one that the groups were
-    compared by. The caller checks what `is_for_editors`.
+    compared by. The caller checks what `is_for_editors`, and a report leaves out what the
+    reader's `role` hides. The `format` is by default "csv", or "md" for a report.
     """
     if what not in WHAT:
         raise InputError(f"Cannot export {what!r}. Choose one of {', '.join(WHAT)}.")
     _check_attributes(what, attributes, identify=identify)
+    format = format or ("md" if what == "report" else "csv")
+    for_editor = role >= Role.EDITOR
     with room.explained(), ExitStack() as unfinished, snapshot():
         content = unfinished.enter_context(tempfile.TemporaryFile())
         campaign, run = _read_again(campaign, run)
@@ -85,8 +91,11 @@ def export(
             source = source_run(asked, what, method, run)
         is_stale = _check_freshness(asked, source, is_allowed=bool(run) if stale is None else stale)
         if source and what == "bundle":
-            bundle.write(content, asked, source, identify=identify)
+            bundle.write(content, asked, source, identify=identify, for_editor=for_editor)
             format, content_type = "zip", "application/zip"
+        elif what == "report":
+            content.write(report.write(Study(asked, source), format, for_editor=for_editor))
+            content_type = report.FORMATS[format]
         else:
             content.writelines(
                 stream_table(_table(asked, what, source, identify, attributes), format)
@@ -116,9 +125,11 @@ def question_for(campaign: Campaign, name: str | None, run: Run | None) -> Quest
 def source_run(
     question: Question, what: str, method: str | None = None, run: Run | None = None
 ) -> Run | None:
-    """Return the run that an export takes its results from. Votes and workers may have none."""
+    """Return the run that an export takes its results from. Only labels need one."""
     if what in ("votes", "models"):
         return None
+    if run is None and what == "report" and not method:
+        return results.result(question)
     if run is None:
         describes_workers = what == "workers" and not method
         return (

@@ -15,20 +15,23 @@ from aggregation.files import format_of, stream_table
 from aggregation.files.items import IMAGES
 from annotation.conf import private_files
 from annotation.errors import Conflict
-from annotation.exports import card, columns
+from annotation.exports import card, columns, report
 from annotation.exports.labels import image_paths, label_rows
 from annotation.exports.predictions import prediction_rows
-from annotation.exports.votes import left_out, vote_rows
+from annotation.exports.votes import vote_rows
 from annotation.exports.workers import describing_run, worker_rows
 from annotation.models import Campaign, Question, Run, SketchVersion
 from annotation.queries import sql
 from annotation.queries.reviewing import predictions, results, votes
+from annotation.queries.reviewing.study import Study
 
 _IMAGES_AT_ONCE = 32
 _IMAGE = pa.struct({"bytes": pa.binary(), "path": pa.string()})
 
 
-def write(file: IO[bytes], question: Question, run: Run, *, identify: bool) -> None:
+def write(
+    file: IO[bytes], question: Question, run: Run, *, identify: bool, for_editor: bool
+) -> None:
     if changed := results.stale_because(question, run):
         raise Conflict(
             f"The {' and '.join(changed)} changed after these labels were computed, so a bundle "
@@ -36,6 +39,9 @@ def write(file: IO[bytes], question: Question, run: Run, *, identify: bool) -> N
         )
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         _fill(archive, question, run, identify)
+        study = Study(question, run)
+        _add_report(archive, report.build(study, for_editor=for_editor, with_reasons=False))
+        archive.writestr("README.md", card.write(study, run, archive.namelist(), identify=identify))
 
 
 def _fill(archive: ZipFile, question: Question, run: Run, identify: bool) -> None:
@@ -44,7 +50,7 @@ def _fill(archive: ZipFile, question: Question, run: Run, identify: bool) -> Non
     _add_dataset(archive, _visible_labels(question, run), images, image_columns)
     _add_table(archive, "labels.csv", _visible_labels(question, run))
 
-    uncounted = left_out(campaign)
+    uncounted = votes.left_out(campaign)
     _add_table(archive, "votes.csv", vote_rows(question, identify=identify, only=~uncounted))
     if run.excluded_workers or campaign.items.filter(is_hidden=True).exists():
         _add_table(archive, "left_out.csv", vote_rows(question, identify=identify, only=uncounted))
@@ -63,7 +69,13 @@ def _fill(archive: ZipFile, question: Question, run: Run, identify: bool) -> Non
         _add_table(archive, "sketch_versions.jsonl", _seen_sketches(campaign))
     for name, path in images.items():
         archive.write(path, name, ZIP_STORED)
-    archive.writestr("README.md", card.write(question, run, archive.namelist(), identify=identify))
+
+
+def _add_report(archive: ZipFile, written: report.Report) -> None:
+    archive.writestr("report.md", written.as_markdown(with_figures=True))
+    archive.writestr("report.html", written.as_html())
+    for figure in written.figures:
+        archive.writestr(figure.path, figure.svg)
 
 
 def _images(campaign: Campaign) -> tuple[dict[str, Path], list[str]]:

@@ -2,25 +2,20 @@
 
 import csv
 import io
-import re
 import shlex
-from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import Count, F, QuerySet, Sum
-
 import aggregation
+from annotation.exports import describing
 from annotation.exports.labels import IMAGE_FOLDER
-from annotation.exports.votes import left_out
-from annotation.models import Campaign, Question, Run, Vote, outcomes
-from annotation.queries.collecting import balance
-from annotation.queries.collecting.savings import savings
-from annotation.queries.reviewing import comparison, labels, predictions, results, votes
-from annotation.queries.reviewing.position_bias import position_bias
+from annotation.exports.markdown import bullets, fenced, plain, that_apply
+from annotation.exports.report.document import FIGURE_FOLDER
+from annotation.models import Campaign, Question, Run
+from annotation.queries.reviewing import results
+from annotation.queries.reviewing.study import Study
 
 DATASET = "data/train.parquet"
 
-_OLDEST_WORDING = F("wording").asc(nulls_first=True)
 _FILES = {
     DATASET: "The items and their labels, as `datasets.load_dataset(FOLDER)` loads them.",
     "labels.csv": "The same table as plain text.",
@@ -30,32 +25,31 @@ _FILES = {
     "models.csv": "Models' labels. These rows are model-labelled, and `worker` is the model.",
     "workers.csv": "How each worker voted.",
     "sketch_versions.jsonl": "Each sketch as it stood when someone looked at it.",
+    "report.html": "The methods report, with a paragraph for a paper. `report.md` is the same.",
+    f"{FIGURE_FOLDER}/": "The report's figures, as SVG.",
     f"{IMAGE_FOLDER}/": "The images, as files.",
 }
 
 
-def write(question: Question, run: Run, files: list[str], *, identify: bool) -> str:
-    campaign = question.campaign
-    diagnostics = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
-    is_current = diagnostics and not results.stale_because(question, diagnostics)
-    findings = diagnostics.summary if diagnostics and is_current else {}
+def write(study: Study, run: Run, files: list[str], *, identify: bool) -> str:
+    question, campaign, findings = study.question, study.campaign, study.findings
     sections = {
         "Bias and agreement": [*_findings(findings), *_intervals(question, findings)],
-        "Question": _question(question),
-        "What workers saw": _presentation(question),
-        "Crowd": [*_crowd(campaign, run), _budget(campaign), _quotas(campaign)],
-        "Method": _method(question, run),
-        "Against majority vote": _against_majority(question, run),
-        "Models": _models(question, run),
-        "Exclusions": _exclusions(campaign, run),
-        "Caveats": [_list(_caveats(question, run, findings, identify))],
-        "Files": [_list(_contents(files))],
+        "Question": _question(study),
+        "What workers saw": _presentation(study),
+        "Crowd": [*_crowd(campaign, run), _budget(study), plain(study.quotas)],
+        "Method": _method(study, run),
+        "Against majority vote": _against_majority(study),
+        "Models": _models(study, run),
+        "Exclusions": _exclusions(study, run),
+        "Caveats": [bullets(_caveats(question, run, findings, identify))],
+        "Files": [bullets(_contents(files))],
         "Reproducing the labels": [
             f"In this folder, with LabelHub {run.labelhub_version}:",
-            _block(shlex.join(command(question, run)), "sh"),
+            fenced(shlex.join(command(question, run)), "sh"),
         ],
     }
-    blocks = [_header(campaign), f"# {_text(campaign.title)}"]
+    blocks = [_header(campaign), f"# {plain(campaign.title)}"]
     if campaign.is_simulated:
         blocks.append("**The votes are simulated. No person cast them.**")
     for title, paragraphs in sections.items():
@@ -68,7 +62,7 @@ def command(question: Question, run: Run) -> list[str]:
     csv.writer(listed, lineterminator="").writerow(question.labels)
     words = ["labelhub", "aggregate", "votes.csv", "--method", run.method]
     words += ["--labels", listed.getvalue()]
-    parameters = _parameters(run)
+    parameters = dict(Study(question, run).parameters)
     if preferred := parameters.pop("preferred_label", None):
         words += ["--preferred-label", preferred]
     for name, value in parameters.items():
@@ -82,10 +76,6 @@ def command(question: Question, run: Run) -> list[str]:
     return [*words, "-o", "reproduced.csv"]
 
 
-def _parameters(run: Run) -> dict[str, Any]:
-    return {name: value for name, value in run.summary["parameters"].items() if value is not None}
-
-
 def _header(campaign: Campaign) -> str:
     creators = "machine-generated" if campaign.is_simulated else "crowdsourced"
     return (
@@ -94,72 +84,45 @@ def _header(campaign: Campaign) -> str:
     )
 
 
-def _question(question: Question) -> list[str]:
-    campaign = question.campaign
-    *most, last = map(_text, question.labels)
+def _question(study: Study) -> list[str]:
+    question, campaign = study.question, study.campaign
+    *most, last = map(plain, question.labels)
     others = ", ".join(f"`{other.name}`" for other in campaign.asked if other != question)
-    sentences = {
-        f"The labels are {', '.join(most)} and {last}.": True,
-        "They are a scale, in that order.": question.is_scale,
-        "The first favours side A of a pair, and the last side B.": question.compares_pair,
-        "The question was set up as having a right answer.": question.has_right_answer,
-        "It is a question of taste, with no right answer.": not question.has_right_answer,
-        f"A written reason was {question.reason}.": question.reason != Question.Reason.NONE,
-        f"This is the question `{question.name}`. The campaign also asked {others}, which "
-        "can be exported apart.": bool(others),
-    }
-    paragraphs = [_block(question.wording), " ".join(_that_apply(sentences)), *_wordings(question)]
+    said = [f"The labels are {', '.join(most)} and {last}.", *describing.kind_of_question(question)]
+    if others:
+        said += [
+            f"This is the question `{question.name}`. The campaign also asked {others}, which "
+            "can be exported apart."
+        ]
+    paragraphs = [fenced(question.wording), " ".join(said), *_wordings(study)]
     if campaign.studio_prompt:
-        paragraphs += ["Workers drew the sketches to this prompt:", _block(campaign.studio_prompt)]
+        paragraphs += ["Workers drew the sketches to this prompt:", fenced(campaign.studio_prompt)]
     if campaign.instructions:
-        paragraphs += ["The instructions:", _block(campaign.instructions)]
+        paragraphs += ["The instructions:", fenced(campaign.instructions)]
     return paragraphs
 
 
-def _presentation(question: Question) -> list[str]:
-    campaign = question.campaign
-    if not campaign.workers.filter(joined_at__isnull=False).exists():
+def _presentation(study: Study) -> list[str]:
+    if not study.has_visitors:
         return ["The votes were imported, so this was not recorded."]
-    context = ", ".join(_text(field["name"]) for field in campaign.context_fields)
-    skips = campaign.items.aggregate(skips=Sum("skip_count", default=0))["skips"]
-    facts = {
-        "The order of the labels was balanced across workers.": not question.compares_pair,
-        "A scale was only ever reversed.": question.is_scale and not question.compares_pair,
-        "The sides of a pair were drawn at random each time.": question.compares_pair,
-        "`votes.csv` records what was shown, except for imported votes.": True,
-        f"These columns were shown with each item: {context}.": bool(context),
-        f"The content warning read: {_text(campaign.content_warning)}": campaign.content_warning,
-        f"Skips at a content warning, which are not abstentions: {skips:,}.": skips,
-    }
-    return [_list(_that_apply(facts)), _position_bias(question)]
+    facts = [*map(plain, describing.what_was_shown(study))]
+    facts += ["`votes.csv` records what was shown, except for imported votes."]
+    return [bullets(facts), describing.position_bias(study)]
 
 
-def _position_bias(question: Question) -> str:
-    if (bias := position_bias(question, among=_counted(question))) is None:
-        return ""
-    return (
-        f"The side shown first won {bias.share:.0%} of the {bias.votes:,} votes that preferred a "
-        f"side (95% interval {bias.low:.0%} to {bias.high:.0%}, with the worker as the unit)."
-    )
-
-
-def _counted(question: Question) -> QuerySet[Vote]:
-    return votes.answers(question).filter(~left_out(question.campaign))
-
-
-def _wordings(question: Question) -> list[str]:
+def _wordings(study: Study) -> list[str]:
+    question = study.question
     if not question.earlier_wordings:
         return []
-    counted = _counted(question).values_list("wording")
     paragraphs = [
         "**The wording of the question was changed.** `votes.csv` gives each answer's `wording`."
     ]
-    for position, answers in counted.annotate(Count("pk")).order_by(_OLDEST_WORDING):
+    for position, answers in study.answers_by_wording:
         when = "stored before wordings were recorded, when it last read"
         if position is not None:
             when = "given or imported while it read"
         paragraphs += [f"Answers {when} as follows: {answers:,}."]
-        paragraphs += [_block(question.wordings[position or 0])]
+        paragraphs += [fenced(question.wordings[position or 0])]
     return paragraphs
 
 
@@ -168,70 +131,61 @@ def _crowd(campaign: Campaign, run: Run) -> list[str]:
     sources = campaign.workers.order_by("source").values_list("source", flat=True).distinct()
     facts = [
         f"{'Simulated workers' if campaign.is_simulated else 'Workers'}: {summary['workers']:,}",
-        f"Recruitment platform: {_text(', '.join(sources))}",
+        f"Recruitment platform: {plain(', '.join(sources))}",
         f"Items with answers: {summary['items']:,}",
         f"Votes: {summary['votes']:,} ({summary['votes'] / summary['items']:.1f} per item)",
         f"Abstentions: {summary['abstentions']:,}",
     ]
-    return [_list(facts)]
+    return [bullets(facts)]
 
 
-def _quotas(campaign: Campaign) -> str:
-    return _text(balance.in_words(found)) if (found := balance.balance(campaign)) else ""
-
-
-def _method(question: Question, run: Run) -> list[str]:
+def _method(study: Study, run: Run) -> list[str]:
     method = aggregation.METHODS[run.method]
-    parameters = ", ".join(f"{name} = {value}" for name, value in _parameters(run).items())
-    counts = zip(question.labels, run.summary["label_counts"], strict=True)
+    parameters = ", ".join(f"{name} = {value}" for name, value in study.parameters.items())
+    counts = zip(study.question.labels, run.summary["label_counts"], strict=True)
     facts = [
-        f"Run: {run.pk}"
-        + ("" if run == results.result(question) else ", which is not the campaign's result"),
-        f"Parameters: {_text(parameters) or 'none'}",
+        f"Run: {run.pk}" + ("" if study.is_result else ", which is not the campaign's result"),
+        f"Parameters: {plain(parameters) or 'none'}",
         f"Gold labels given: {run.summary['gold']:,}",
-        *(f"Labelled {_text(label)}: {count:,}" for label, count in counts),
+        *(f"Labelled {plain(label)}: {count:,}" for label, count in counts),
         f"Tied, and so without a label: {run.summary['ties']:,}",
     ]
     introduction = f"{method.title} (`{run.method}`). {method.description}"
-    return [introduction, _text(run.summary["text"]), _use_of_text(run), _list(facts)]
+    return [introduction, plain(run.summary["text"]), _use_of_text(study, run), bullets(facts)]
 
 
-def _use_of_text(run: Run) -> str:
+def _use_of_text(study: Study, run: Run) -> str:
     if not run.summary.get("texts"):
         return "The items' text did not inform the labels."
     return (
         "**The items' text informed `label` and the probabilities.** `label_from_votes` is the "
-        f"label from the votes alone. Items where the two differ: {_differing(run):,}. Test a "
-        "text classifier against `label_from_votes`, since `label` would flatter it."
+        f"label from the votes alone. Items where the two differ: {study.changed_by_hints:,}. "
+        "Test a text classifier against `label_from_votes`, since `label` would flatter it."
     )
 
 
-def _models(question: Question, run: Run) -> list[str]:
-    if not (models := predictions.counted(predictions.annotators(question))):
+def _models(study: Study, run: Run) -> list[str]:
+    if not (models := study.models):
         return []
     use = "The models' labels did not inform the labels."
     if run.summary.get("models"):
         use = (
             "**The models' labels informed `label` and the probabilities.** `label_from_votes` is "
-            f"the label from the votes alone. Items where the two differ: {_differing(run):,}. "
+            f"the label from the votes alone. Items where the two differ: "
+            f"{study.changed_by_hints:,}. "
             "Test a model against `label_from_votes`, since `label` would flatter it."
         )
     paragraphs = [f"These models also labelled items. None is counted as a worker or a vote. {use}"]
     for model in models:
-        version = f"version {_text(model.version)}" if model.version else "version not recorded"
+        version = f"version {plain(model.version)}" if model.version else "version not recorded"
         prompt = "Its prompt:" if model.prompt else "Its prompt was not recorded."
-        paragraphs += [f"Model {_text(model.name)}, {version}. Labels: {model.labels:,}. {prompt}"]
-        paragraphs += [model.prompt and _block(model.prompt)]
+        paragraphs += [f"Model {plain(model.name)}, {version}. Labels: {model.labels:,}. {prompt}"]
+        paragraphs += [model.prompt and fenced(model.prompt)]
     return paragraphs
 
 
-def _differing(run: Run) -> int:
-    table = results.item_results(run)
-    return int((table["label"] != table[results.FROM_VOTES]).sum())
-
-
-def _budget(campaign: Campaign) -> str:
-    if (budget := savings(campaign)) is None:
+def _budget(study: Study) -> str:
+    if (budget := study.budget) is None:
         return ""
     stop = budget.stop_confidence
     return (
@@ -241,21 +195,21 @@ def _budget(campaign: Campaign) -> str:
     ) + (f" An item got no more once its label had a probability of {stop:g}." if stop else "")
 
 
-def _exclusions(campaign: Campaign, run: Run) -> list[str]:
-    hidden = campaign.items.filter(is_hidden=True).count()
+def _exclusions(study: Study, run: Run) -> list[str]:
+    hidden = study.hidden_sketches
     return [
         f"Workers excluded: {len(run.excluded_workers):,}. They are marked in `workers.csv`, and "
         "their votes are in `left_out.csv`. The reasons are withheld, as they may name people."
         if run.excluded_workers
         else "No worker was excluded.",
-        _failed_checks(campaign, run),
+        _failed_checks(study, run),
         f"Sketches hidden by the researchers, and left out: {hidden:,}." if hidden else "",
     ]
 
 
-def _failed_checks(campaign: Campaign, run: Run) -> str:
-    stopped = campaign.workers.filter(submissions__outcome=outcomes.FAILED_CHECKS)
-    ids, limit = set(stopped.values_list("pk", flat=True)), campaign.failures_to_exit
+def _failed_checks(study: Study, run: Run) -> str:
+    campaign = study.campaign
+    ids, limit = study.stopped_for_checks, campaign.failures_to_exit
     sentences = []
     if limit and campaign.attention_checks:
         sentences.append(f"Failed attention checks that end a worker's task: {limit}.")
@@ -271,26 +225,25 @@ def _findings(findings: dict[str, Any]) -> list[str]:
     if not findings:
         return ["They have not been measured on these votes."]
     copies = [
-        f"Copy group {group['group']} in `workers.csv`: {_text(group['evidence'])}"
+        f"Copy group {group['group']} in `workers.csv`: {plain(group['evidence'])}"
         for group in findings.get("copy_groups", [])
     ]
-    return [_text(findings["two_sides_note"]), _text(findings["agreement_note"]), _list(copies)]
+    return [plain(findings["two_sides_note"]), plain(findings["agreement_note"]), bullets(copies)]
 
 
 def _intervals(question: Question, findings: dict[str, Any]) -> list[str]:
     shares = zip(question.labels, results.vote_shares(question, findings), strict=False)
-    if not (facts := [f"Votes for {_text(label)}: {share:.1%}" for label, share in shares]):
+    if not (facts := [f"Votes for {plain(label)}: {share:.1%}" for label, share in shares]):
         return []
     if question.is_scale and (nominal := findings["nominal_agreement_interval"]):
         facts.insert(0, f"Nominal alpha: {aggregation.Interval(**nominal):z.2f}")
-    return [_list(facts), "These intervals allow for other items and another crowd."]
+    return [bullets(facts), "These intervals allow for other items and another crowd."]
 
 
-def _against_majority(question: Question, run: Run) -> list[str]:
-    table = labels.run_labels(run)
-    tests = comparison.against_majority(question, table[~table["checked"]]).tests
+def _against_majority(study: Study) -> list[str]:
+    tests = study.against_majority.tests
     measures = {"Accuracy on gold that the method was not given": tests.accuracy}
-    measures |= {f"Items labelled {_text(label)}": test for label, test in tests.shares.items()}
+    measures |= {f"Items labelled {plain(label)}": test for label, test in tests.shares.items()}
     facts = [
         f"{name}: {test.after:.1%}. Majority vote gives {test.before.value:.1%}, and the change "
         f"of {test} {'is real' if test.is_real else 'could be chance'}."
@@ -299,7 +252,7 @@ def _against_majority(question: Question, run: Run) -> list[str]:
     ]
     scored = f"Gold labels: {tests.accuracy.items:,}. " if tests.accuracy else ""
     unit = f"The unit is the item, and checked items are left out. {scored}The tests are paired."
-    return [_list(facts), unit] if facts else ["Every item was checked."]
+    return [bullets(facts), unit] if facts else ["Every item was checked."]
 
 
 def _caveats(question: Question, run: Run, findings: dict[str, Any], identify: bool) -> list[str]:
@@ -309,7 +262,7 @@ def _caveats(question: Question, run: Run, findings: dict[str, Any], identify: b
         "The labels are estimates from one crowd's votes. Another crowd may differ.": True,
         "This method's `probability` is a share of the votes or of their weight, and is not "
         "calibrated.": not method.scores_are_logs,
-        _text(findings.get("dla_note", "")): issubclass(method, aggregation.DLA) and bool(findings),
+        plain(findings.get("dla_note", "")): issubclass(method, aggregation.DLA) and bool(findings),
         "The fit had not settled when it stopped.": not run.summary["converged"],
         "Items whose `status` is `checked` have a label from the researchers, not from the "
         "crowd.": bool(run.summary["gold"]),
@@ -326,7 +279,7 @@ def _caveats(question: Question, run: Run, findings: dict[str, Any], identify: b
         if identify
         else "Workers go by pseudonyms, and their survey answers are left out.": True,
     }
-    return _that_apply(caveats)
+    return that_apply(caveats)
 
 
 def _contents(files: list[str]) -> list[str]:
@@ -335,20 +288,3 @@ def _contents(files: list[str]) -> list[str]:
         for name, about in _FILES.items()
         if any(file.startswith(name) for file in files)
     ]
-
-
-def _that_apply(sentences: Mapping[str, object]) -> list[str]:
-    return [sentence for sentence, applies in sentences.items() if applies]
-
-
-def _list(entries: list[str]) -> str:
-    return "\n".join(f"- {entry}" for entry in entries)
-
-
-def _text(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>#|~&$]", r"\\\g<0>", " ".join(text.split()))
-
-
-def _block(text: str, language: str = "text") -> str:
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
-    return f"{fence}{language}\n{text}\n{fence}"

@@ -14,11 +14,6 @@ from annotation.queries.reviewing.votes import answers, standing_exclusions
 _CHUNK_ROWS = 25_000
 
 
-def left_out(campaign: Campaign) -> Q:
-    """The votes that runs do not count."""
-    return _is_excluded(campaign) | Q(item__is_hidden=True)
-
-
 def vote_rows(
     question: Question, *, identify: bool, only: Q | None = None
 ) -> Iterator[pd.DataFrame]:

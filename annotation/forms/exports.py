@@ -10,6 +10,7 @@ from annotation.models import Question
 from annotation.queries.reviewing import attributes
 
 FORMAT_TITLES = {"csv": "CSV", "xlsx": "Excel", "jsonl": "JSON Lines", "parquet": "Parquet"}
+REPORT_FORMAT_TITLES = {"html": "Web page (HTML)", "md": "Markdown"}
 
 
 class AnyOf(forms.MultipleChoiceField):
@@ -25,7 +26,7 @@ class ExportForm(forms.Form):
     question = forms.CharField(required=False, widget=forms.HiddenInput)
     run = forms.IntegerField(required=False, min_value=1, widget=forms.Select)
     method = forms.CharField(required=False)
-    format = forms.ChoiceField(choices=FORMAT_TITLES, required=False)
+    format = forms.ChoiceField(choices=FORMAT_TITLES | REPORT_FORMAT_TITLES, required=False)
     stale = forms.BooleanField(
         label="Allow stale results",
         required=False,
@@ -50,6 +51,10 @@ class ExportForm(forms.Form):
         """The form for one kind of export, without the fields that are set to False."""
         form = cls(initial={"what": what, "question": question.name}, auto_id=f"{what}_%s")
         form.fields["run"].widget.choices = runs
+        formats = REPORT_FORMAT_TITLES if what == "report" else FORMAT_TITLES
+        form.fields["format"].widget.choices = list(formats.items())
+        if what == "report":
+            form.fields["stale"].help_text = "The report then says that they are out of date."
         if asks.get("attributes"):
             known = attributes.available(question.campaign).values()
             form.fields["attributes"].widget.choices = [(one.name, one.title) for one in known]

@@ -37,11 +37,12 @@ def download(request: CampaignRequest, campaign: Campaign) -> HttpResponseBase:
         file = exports.export(
             campaign,
             asked["what"],
-            asked["format"] or "csv",
+            asked["format"],
             question=asked["question"] or None,
             method=asked["method"] or None,
             run=run,
             stale=asked["stale"],
+            role=request.role,
             **personal,
         )
     except InputError as error:
@@ -80,6 +81,7 @@ def _page(request: CampaignRequest, campaign: Campaign, problem: str = "") -> Ht
         labels=offered and asking("labels", offered, stale=stale),
         bundle=current and asking("bundle", current, format=False, identify=identify),
         models=predictions.sets_of(question).exists() and asking("models", []),
+        report=asking("report", offered if result else [], stale=stale),
         votes=asking("votes", [], identify=identify),
         workers=asking("workers", for_workers, identify=identify, stale=stale, attributes=identify),
     )

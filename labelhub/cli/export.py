@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def export(
     slug: str,
-    what: Literal["labels", "votes", "workers", "groups", "models", "bundle"] = "labels",
+    what: Literal["labels", "votes", "workers", "groups", "models", "report", "bundle"] = "labels",
     question: Annotated[
         str | None, typer.Option(metavar="NAME", help="Default: the first question.")
     ] = None,
@@ -42,12 +42,12 @@ def export(
             "-o",
             metavar="FILE",
             dir_okay=False,
-            help="A .csv, .tsv, .jsonl, .parquet or .xlsx file, or .zip for the bundle. "
-            "Default: standard output.",
+            help="A .csv, .tsv, .jsonl, .parquet or .xlsx file, .md or .html for the report, or "
+            ".zip for the bundle. Default: standard output.",
         ),
     ] = None,
 ) -> None:
-    """Write labels, votes, workers, groups' soft labels or models' labels, or a dataset bundle."""
+    """Write one of the tables, the methods report, or a dataset bundle."""
     from aggregation.files import format_of
     from aggregation.files.writers import write_blocks
     from annotation import exports
@@ -55,7 +55,16 @@ def export(
 
     if what == "bundle" and (output.suffix.lower() != ".zip" if output else sys.stdout.isatty()):
         raise typer.BadParameter("the bundle needs a name that ends in .zip", param_hint="-o")
-    format = format_of(output) if output and what != "bundle" else "csv"
+    format = None
+    if output and what == "report":
+        format = {".md": "md", ".markdown": "md", ".html": "html", ".htm": "html"}.get(
+            output.suffix.lower()
+        )
+        if not format:
+            problem = "the report needs a name that ends in .md or .html"
+            raise typer.BadParameter(problem, param_hint="-o")
+    elif output and what != "bundle":
+        format = format_of(output)
     campaign = _find(slug)
     chosen = None
     if run is not None:
@@ -115,7 +124,7 @@ def _bring_up_to_date(question: "Question", what: str, method: str | None) -> "R
             reports.follow([run], wait=True)
         return run
 
-    if what in ("workers", "bundle"):
+    if what in ("workers", "report", "bundle"):
         newest = results.latest_of_kind(question, Run.Kind.DIAGNOSTICS)
         diagnostics = current(newest, lambda: runs.diagnose(question))
         if what == "workers" and not method:

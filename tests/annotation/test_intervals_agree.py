@@ -11,6 +11,7 @@ import aggregation
 from aggregation.simulation import simulate
 from annotation.exports import card
 from annotation.queries.reviewing import results
+from annotation.queries.reviewing.study import Study
 from annotation.services.reviewing import curation
 from annotation.services.setup import campaigns, tokens
 from labelhub.cli import app
@@ -65,7 +66,7 @@ def test_every_way_in_gives_the_same_figures(owner, owner_client, tmp_path, monk
         assert f"the change is {test}" in page
     assert "Is the difference real?" in compare
 
-    written = card.write(question, result, [], identify=False)
+    written = card.write(Study(question, result), result, [], identify=False)
     for figure in (f"{alpha:.2f}", f"{share:.1%}", f"{test.after:.1%}", f"{test} is real"):
         assert figure in written
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
-from django.db.models import Count, F, QuerySet, Sum
+from django.db.models import Count, F, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
 from annotation.models import Campaign, Exclusion, Gold, Item, Question, Vote
@@ -54,6 +54,11 @@ def standing_exclusions(campaign: Campaign) -> QuerySet[Exclusion]:
 
 def excluded_workers(campaign: Campaign) -> list[int]:
     return sorted(standing_exclusions(campaign).values_list("worker", flat=True))
+
+
+def left_out(campaign: Campaign) -> Q:
+    """The votes that runs do not count."""
+    return Q(worker__in=standing_exclusions(campaign).values("worker")) | Q(item__is_hidden=True)
 
 
 def unreplaced_exclusions(campaign: Campaign) -> QuerySet[Exclusion]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from annotation.models import Campaign, Event, Import, Question
+from annotation.models import Event, Import, Question
 
 # The settings whose changes are noted, and what a reader calls them. The texts are kept too.
 TEXTS = {
@@ -42,6 +42,15 @@ class History:
         """Whether events were noted from the campaign's start."""
         return bool(self.of(Event.Kind.CREATED))
 
+    @property
+    def is_live(self) -> bool:
+        """Whether any answer was given here."""
+        return self.first_answer_at is not None
+
+    @property
+    def changed_settings(self) -> set[str]:
+        return {event.setting for event in self.of(Event.Kind.CHANGED)}
+
     def of(self, kind: str) -> list[Event]:
         return [event for event in self.events if event.kind == kind]
 
@@ -52,7 +61,7 @@ class History:
 
 
 def history(question: Question) -> History:
-    campaign: Campaign = question.campaign
+    campaign = question.campaign
     answers = campaign.votes.filter(question=question)
     if not question.answer_counts.filter(count__gt=0).exists():
         answers = answers.none()

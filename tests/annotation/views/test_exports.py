@@ -52,10 +52,10 @@ def test_stale_labels_need_a_tick(campaign, owner_client):
     assertContains(response, ",auto,true,", count=2)
 
 
-def test_before_results_only_votes_and_workers_are_offered(owner, owner_client):
+def test_before_results_only_votes_workers_and_the_report_are_offered(owner, owner_client):
     factories.draft(slug="pilot", owner=owner)
 
-    assertContains(owner_client.get(PAGE), '<form class="download"', count=2)
+    assertContains(owner_client.get(PAGE), '<form class="download"', count=3)
     for asked in ({"what": "labels"}, {"what": "votes", "format": "pdf"}, {}):
         assertContains(owner_client.get(DOWNLOAD, asked), 'role="alert"', status_code=400)
 

@@ -14,13 +14,16 @@ from annotation.api.rest.serializers import Id, StrictSerializer
 from annotation.api.rest.viewsets import ViewSet
 from annotation.queries.setup.access import Role
 
-MEDIA_TYPES = (*(kind.partition(";")[0] for kind in exports.FORMATS.values()), "application/zip")
+FORMATS = exports.FORMATS | exports.report.FORMATS
+MEDIA_TYPES = (*(kind.partition(";")[0] for kind in FORMATS.values()), "application/zip")
 
 
 class ExportChoice(StrictSerializer):
     what = serializers.ChoiceField(exports.WHAT, default="labels")
     format = serializers.ChoiceField(
-        list(exports.FORMATS), default="csv", help_text="A bundle is always a ZIP."
+        list(FORMATS),
+        required=False,
+        help_text="By default csv. A report is md, its default, or html. A bundle is always a ZIP.",
     )
     method = serializers.CharField(
         required=False, help_text="Its newest run. By default the question's result."
@@ -51,11 +54,11 @@ class Exports(ViewSet):
     @extend_schema("export", responses=download(*MEDIA_TYPES))
     @action(detail=False)
     def export(self, request: Request, **path: Any) -> FileResponse:
-        """Download labels, votes, workers, models' labels, a bundle, or groups' soft labels."""
+        """Download one of the tables, the methods report, or a bundle of them."""
         choice = dict(self.query)
         personal = {name: choice[name] for name in ("identify", "attributes")}
         if exports.is_for_editors(choice["what"], **personal) and self.role < Role.EDITOR:
             raise PermissionDenied("Outside ids and attributes need the editor role.")
         if "run" in choice:
             choice["run"] = get_object_or_404(self.campaign.runs, pk=choice["run"])
-        return exports.export(self.campaign, **choice).response()
+        return exports.export(self.campaign, role=self.role, **choice).response()
