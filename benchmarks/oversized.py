@@ -85,12 +85,25 @@ def workbooks(path: Path) -> None:
             archive.write(inner, f"{number}.xlsx")
 
 
+def column(number: int) -> list[bytes | tuple[bytes, int]]:
+    return [b'"%d":[' % number, (b"0,", 17_000), b"0],"]
+
+
+SIX = b'{"a":1,"b":1,"c":1,"d":1,"e":1,"f":1}'
 HEADER = b"task,text\n"
 NUMBER = b"<c><v>1</v></c>"
 FILES: dict[str, Maker] = {
     "json-rows.zip": zipped(".json", b"[", (b"{},", 60_000), b"{}]"),
     "json-rows-under-a-key.zip": zipped(".json", b'{"rows":[', (b"{},", 20_001), b"{}]}"),
     "json-cells.zip": zipped(".json", b'[{"a":1,"b":1,"c":1,"d":1,"e":1,"f":1}', (b",{}", 19_000)),
+    "json-cells-under-a-key.zip": zipped(".json", b'{"rows":[', (b"{},", 19_000), SIX, b"]}"),
+    "json-cells-in-lists.zip": zipped(
+        ".json", b"{", *[part for n in range(6) for part in column(n)], b'"last":[]}'
+    ),
+    "json-cells-nested.zip": zipped(".json", b'[{"inner":', SIX, b"}", (b",{}", 19_000), b"]"),
+    "jsonl-cells-sparse.zip": zipped(
+        ".jsonl", (b"".join(b'{"%d":1}\n' % n for n in range(50)), 100)
+    ),
     "json-text.zip": zipped(".json", b'[{"text":"', (b"a, ", 200_000), b'"}]'),
     "json-list-in-a-cell.zip": zipped(".json", b'[{"text":[', (b"[],", 19_000), b"1]}]"),
     "json-nesting.zip": zipped(".json", (b"[", 600_000)),

@@ -16,6 +16,8 @@ _LEANINGS = {
     for side, sign in (("liberal", -1), ("left", -1), ("conservative", 1), ("right", 1))
 } | dict.fromkeys(("moderate", "middle of the road", "neutral", "center", "centre"), 0.5)
 _UNSTATED = {"other", "none", "prefer not to say", "rather not say", "not applicable", "-"}
+# Of this many people on a 7-point scale, someone nearly always goes past 5 if anyone reaches it.
+_ENOUGH_TO_SHOW_THE_TOP = 10
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
 
 
@@ -33,8 +35,11 @@ def read_leanings(table: Table, cells: pd.Series) -> pd.Series:
     numbers, words = _parse(table, cells, _LEANINGS, "leaning", expected)
     if (numbers > 1).sum() > ((numbers < 1) | (numbers % 1 > 0)).sum():
         _refuse(table, cells, numbers.notna() & ~numbers.isin(range(1, 8)), "leaning", expected)
-        table.notes.append("Leanings were read on a 7-point scale: 1 became 0, and 7 became 1.")
-        return ((numbers - 1) / 6).fillna(words)
+        top = 5 if numbers.max() == 5 and numbers.count() >= _ENOUGH_TO_SHOW_THE_TOP else 7
+        table.notes.append(
+            f"Leanings were read on a {top}-point scale: 1 became 0, and {top} became 1."
+        )
+        return ((numbers - 1) / (top - 1)).fillna(words)
     _refuse(table, cells, (numbers < 0) | (numbers > 1), "leaning", expected)
     if numbers.min() == 1:
         table.notes.append("Every leaning is 1, which was read as the right end of a 0 to 1 scale.")

@@ -30,7 +30,7 @@ from labelhub.cli import (
 from labelhub.cli.refusals import explain
 
 app = typer.Typer(
-    help="Host binary labeling campaigns, see how annotators are biased, export debiased labels.",
+    help="Host labeling campaigns, see how annotators are biased, export debiased labels.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -31,6 +31,21 @@ Reason = Annotated[
     Literal["none", "optional", "required"] | None, typer.Option(help="Ask for a written reason.")
 ]
 
+ITEMS_READING = {
+    "sheet": output.Sheet,
+    "task_column": output.TaskColumn,
+    "text_column": output.TextColumn,
+    "image_column": output.ImageColumn,
+    "strokes_column": output.StrokesColumn,
+    "slant_column": output.SlantColumn,
+    "gold_column": output.GoldColumn,
+    "text_a_column": output.TextAColumn,
+    "text_b_column": output.TextBColumn,
+    "image_a_column": output.ImageAColumn,
+    "image_b_column": output.ImageBColumn,
+    "warning_column": output.WarningColumn,
+}
+
 
 @app.callback()
 def prepare() -> None:
@@ -40,8 +55,8 @@ def prepare() -> None:
 
 
 @app.command()
+@output.with_options(ITEMS_READING)
 def create(
-    call: typer.Context,
     slug: str,
     template: Annotated[
         str | None,
@@ -94,18 +109,7 @@ def create(
         ),
     ] = None,
     items_per_worker: Count = None,
-    sheet: output.Sheet = None,
-    task_column: output.TaskColumn = None,
-    text_column: output.TextColumn = None,
-    image_column: output.ImageColumn = None,
-    strokes_column: output.StrokesColumn = None,
-    slant_column: output.SlantColumn = None,
-    gold_column: output.GoldColumn = None,
-    text_a_column: output.TextAColumn = None,
-    text_b_column: output.TextBColumn = None,
-    image_a_column: output.ImageAColumn = None,
-    image_b_column: output.ImageBColumn = None,
-    warning_column: output.WarningColumn = None,
+    **reading: Any,
 ) -> None:
     """Create a draft from a template, or from a question and its labels."""
     from annotation.errors import InputError
@@ -140,7 +144,7 @@ def create(
     campaign = campaigns.create(slug, template=template, **given)
     if items:
         try:
-            _import(campaign, "items", items, sheet=sheet, columns=_columns(call))
+            _import(campaign, "items", items, sheet=reading["sheet"], columns=_columns(reading))
             if problem := budget.lack_of_votes(campaign):
                 raise InputError(problem)
         except BaseException:
@@ -178,29 +182,19 @@ def add_question(
 
 
 @app.command()
+@output.with_options(ITEMS_READING)
 def import_items(
-    call: typer.Context,
     slug: str,
     file: File,
     question: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="What a gold column answers. Default: the first."),
     ] = None,
-    sheet: output.Sheet = None,
-    task_column: output.TaskColumn = None,
-    text_column: output.TextColumn = None,
-    image_column: output.ImageColumn = None,
-    strokes_column: output.StrokesColumn = None,
-    slant_column: output.SlantColumn = None,
-    gold_column: output.GoldColumn = None,
-    text_a_column: output.TextAColumn = None,
-    text_b_column: output.TextBColumn = None,
-    image_a_column: output.ImageAColumn = None,
-    image_b_column: output.ImageBColumn = None,
-    warning_column: output.WarningColumn = None,
+    **reading: Any,
 ) -> None:
     """Add texts, pairs, sketches or a ZIP of images, or add columns to the items there are."""
-    _import(_find(slug), "items", file, question=question, sheet=sheet, columns=_columns(call))
+    sheet, columns = reading["sheet"], _columns(reading)
+    _import(_find(slug), "items", file, question=question, sheet=sheet, columns=columns)
 
 
 @app.command()
@@ -433,9 +427,9 @@ def _context_field(column: str) -> dict[str, str]:
     return {"name": name, "format": "text" if name == column else "markdown"}
 
 
-def _columns(call: typer.Context) -> dict[str, str]:
+def _columns(params: dict[str, Any]) -> dict[str, str]:
     """Gather a command's `--ROLE-column` options."""
-    options = {name: value for name, value in call.params.items() if name.endswith("_column")}
+    options = {name: value for name, value in params.items() if name.endswith("_column")}
     return output.column_mapping(**{n.removesuffix("_column"): v for n, v in options.items()})
 
 

@@ -107,7 +107,7 @@ def import_models(
 ) -> None:
     """Add models' labels (task, worker, label). They never count as people's votes."""
     given = {"model_name": model, "model_version": version, "model_prompt": prompt}
-    options = {"question": question, "sheet": sheet, "columns": _columns(call)} | given
+    options = {"question": question, "sheet": sheet, "columns": _columns(call.params)} | given
     _import(_find(slug), "models", file, **options)
 
 

@@ -1,8 +1,9 @@
 """What commands share: options for files, tables to standard output, notes to standard error."""
 
 import csv
+import inspect
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -80,6 +81,22 @@ ModelColumn = Annotated[str | None, _column_option("model", "models' names")]
 VersionColumn = Annotated[str | None, _column_option("version", "models' versions")]
 PromptColumn = Annotated[str | None, _column_option("prompt", "models' prompts")]
 LeaningColumn = Annotated[str | None, _column_option("leaning", "stated leanings")]
+
+
+def with_options(options: dict[str, Any]) -> Callable[[Any], Any]:
+    """Give a command these options, by name, in place of its `**` parameter."""
+
+    def declare(command: Any) -> Any:
+        *own, _ = inspect.signature(command).parameters.values()
+        shared = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            for name, kind in options.items()
+        ]
+        command.__signature__ = inspect.Signature([*own, *shared])
+        command.__annotations__ |= options
+        return command
+
+    return declare
 
 
 def column_mapping(**columns: str | None) -> dict[str, str]:

@@ -1,6 +1,9 @@
 """Turning the errors that a user can mend into one line."""
 
+import errno
 import sqlite3
+
+_DISK_IS_FULL = "The disk is full. Free some space, or write to another disk."
 
 
 def explain(error: Exception) -> str | None:
@@ -19,7 +22,11 @@ def explain(error: Exception) -> str | None:
             for name, texts in by_field.items()
         )
     if isinstance(error, DatabaseError | sqlite3.Error):
-        return f"The database cannot be used: {error}"
+        from annotation.room import ran_out
+
+        return _DISK_IS_FULL if ran_out(error) else f"The database cannot be used: {error}"
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return _DISK_IS_FULL
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
     return None

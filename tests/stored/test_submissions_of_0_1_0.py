@@ -10,7 +10,7 @@ from tests.support.servers import call
 EXPECTED = json.loads((HERE / "0.1.0/expected.json").read_text())
 
 # Eve finished a Prolific study, and an imported vote is hers too. The link of 007 was
-# withdrawn, and "live" asks for more failures than it has checks.
+# withdrawn, and "live" asks for more failures than it has checks. Its owner was once its viewer.
 MORE_HISTORY = """
 UPDATE labelhub_worker SET source = 'prolific', outcome = 'done', step = 'done',
     finished_at = joined_at, platform_data = '{"study": "s1", "submission": "e1"}'

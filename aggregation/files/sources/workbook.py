@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -17,7 +18,7 @@ from python_calamine import (
 
 from aggregation.errors import InputError
 from aggregation.files import limits
-from aggregation.files.cells import cell_text
+from aggregation.files.cells import TEXT, cell_text
 from aggregation.files.names import is_named, named
 from aggregation.files.sources.header import find_header, table_below
 from aggregation.files.table import Table, quoted
@@ -42,18 +43,22 @@ def load(data: bytes, sheet: str | None) -> Table:
             raise InputError(f"The sheet {chosen.name!r} is empty.")
         limits.check_shape(chosen.end[0] + 1, chosen.end[1] + 1)
         rows = chosen.to_python(skip_empty_area=False, preserve_errors=True)
-    columns = map(_texts, zip(*rows, strict=True))
-    grid = pd.DataFrame(dict(enumerate(columns)), dtype="str")
+    columns = ([row[place] for row in rows] for place in range(len(rows[0])))
+    grid = pd.DataFrame(dict(enumerate(map(_texts, columns))), dtype="str")
     table = table_below(grid, find_header(grid))
     if has_others:
         table.notes.append(f"Only the sheet {chosen.name!r} was read.")
     return table
 
 
-def _texts(cells: tuple[Any, ...]) -> list[str]:
-    if set(map(type, cells)) == {str}:
-        return list(cells)
-    return [cell.value if isinstance(cell, CellError) else cell_text(cell) for cell in cells]
+def _texts(cells: list[Any]) -> Any:
+    kinds = set(map(type, cells))
+    if kinds - {str, float}:
+        cells = [cell.value if isinstance(cell, CellError) else cell_text(cell) for cell in cells]
+    elif float in kinds:
+        # Ids and labels repeat, so each is worded once.
+        cells = list(map({cell: cell_text(cell) for cell in set(cells)}.get, cells))
+    return pd.array(pa.array(cells, TEXT), dtype="str")
 
 
 def _choose_sheet(book: CalamineWorkbook, sheet: str | None) -> CalamineSheet:

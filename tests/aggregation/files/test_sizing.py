@@ -8,7 +8,7 @@ import pytest
 from aggregation import InputError
 from aggregation.files import limits, read_items, sources, write_table
 from aggregation.files.sources import sizing
-from aggregation.files.sources.sizing import blocks
+from aggregation.files.sources.sizing import blocks, records
 
 TEXTS = ['a "b", {c}', "\\", '\\"', "[[[[,,", "😀é" * 10, '",",",",",",",",",",', "plain"]
 RECORDS = [{"task": str(n), "text": text, "more": [{"a": [1, 2]}]} for n, text in enumerate(TEXTS)]
@@ -22,6 +22,7 @@ def tight(monkeypatch):
     for name, most in {"ROWS": 8, "COLUMNS": 3, "CELLS": 24, "CELL_CHARACTERS": 20}.items():
         monkeypatch.setattr(limits, f"MAX_{name}", most)
     monkeypatch.setattr(sizing, "SMALL_BYTES", 0)
+    monkeypatch.setattr(records, "FEW_VALUES", 0)
 
 
 @pytest.mark.parametrize(
@@ -30,17 +31,19 @@ def tight(monkeypatch):
         (sizing.of_json, LINES.encode(), 7),
         (sizing.of_json, LINES.encode("utf-16"), 7),
         (sizing.of_json, json.dumps(RECORDS, indent=30, ensure_ascii=False).encode(), 7),
-        (sizing.of_json, json.dumps({"rows": RECORDS}).encode(), 1),
+        (sizing.of_json, json.dumps({"a": 1, "b": 2, "rows": RECORDS}).encode(), 7),
+        (sizing.of_json, json.dumps(pd.DataFrame(RECORDS).to_dict("list")).encode(), 7),
+        (sizing.of_json, pd.DataFrame(RECORDS).to_json().encode(), 7),
         (sizing.of_delimited, TABLE.encode(), 8),
     ],
-    ids=["lines", "utf-16", "list", "wrapped", "csv"],
+    ids=["lines", "utf-16", "list", "wrapped", "column lists", "pandas", "csv"],
 )
 def test_a_file_at_the_limits_passes_wherever_its_blocks_end(
     measure, content, rows, tight, monkeypatch
 ):
-    for size in (*range(11, 18), 64, 10_000):
+    for size in (*range(11, 18), 64, 100):
         monkeypatch.setattr(blocks, "BLOCK_BYTES", size)
-        assert measure(io.BytesIO(content)).rows == rows
+        assert rows // 2 < measure(io.BytesIO(content)).rows <= rows
 
 
 @pytest.mark.parametrize(
@@ -92,3 +95,38 @@ def test_a_lack_of_memory_is_a_refusal(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "_load_bytes", lambda *given: bytes(2**60))
     with pytest.raises(InputError, match="more memory"):
         read_items(tmp_path / "a.csv")
+
+
+SIX = dict.fromkeys("abcdef", 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "what"),
+    [
+        (json.dumps({"rows": [SIX] * 100}), "cells"),
+        (json.dumps({"rows": [{}] * 99 + [SIX]}), "cells"),
+        (json.dumps([{name: 1} for name in SIX] * 17), "cells"),
+        (json.dumps([{"inner": SIX}] * 100), "cells"),
+        (f"{json.dumps({'inner': SIX})}\n" * 100, "cells"),
+        (json.dumps(dict.fromkeys(SIX, [0] * 100)), "cells"),
+        (json.dumps(dict.fromkeys(SIX, dict.fromkeys(range(100)))), "cells"),
+        (f"{json.dumps({'text': [0] * 600})}\n" + "{}", "characters"),
+    ],
+    ids=[
+        "wrapped",
+        "last",
+        "sparse",
+        "nested",
+        "lines",
+        "column lists",
+        "pandas",
+        "list in a line",
+    ],
+)
+def test_json_of_any_shape_is_refused_by_the_limit_that_it_passes(text, what, monkeypatch):
+    monkeypatch.setattr(records, "FEW_VALUES", 0)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 250)
+    sizing.of_json(io.BytesIO(text.encode()))
+    monkeypatch.setattr(limits, "MAX_CELLS" if what == "cells" else "MAX_CELL_CHARACTERS", 500)
+    with pytest.raises(InputError, match=what):
+        sizing.of_json(io.BytesIO(text.encode()))

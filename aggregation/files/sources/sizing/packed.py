@@ -33,10 +33,12 @@ def of_workbook(file: IO[bytes]) -> Size:
         for name in names:
             # "&amp;" and "&#x1F600;" are each one character.
             text, cells = LongCell(b"&", longest_escape=10), 0
+            could_have_too_many = book.getinfo(name).file_size > limits.MAX_CELLS
             for block in _xml(book, name):
                 text.follow(block, b"<", b">")
-                cells += block.count(b"</c>")
-                limits.check(cells, limits.MAX_CELLS, "cells or more")
+                if could_have_too_many:
+                    cells += block.count(b"</c>")
+                    limits.check(cells, limits.MAX_CELLS, "cells or more")
                 # Most blocks have no number that long, which is quicker to see.
                 if b'00000000"' in block.translate(_DIGITS_AS_ZEROS):
                     far = _REPEATED_ROW if name == "content.xml" else _FAR_ROW

@@ -1,7 +1,8 @@
-"""Measuring JSON and JSON Lines, from their brackets and commas alone."""
+"""Measuring JSON and JSON Lines, mostly from their brackets and commas alone."""
 
 from collections.abc import Iterator
-from typing import IO
+from itertools import compress
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -12,17 +13,40 @@ from aggregation.files.sources.sizing.blocks import LongCell, Size, blocks_of
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"{}[],'))
 _STEPS = np.zeros(256, np.int8)
 _STEPS[list(b"{[")], _STEPS[list(b"}]")] = 1, -1
-_COMMA, _BRACE, _QUOTE = b',{"'
+_COMMA, _BRACE, _QUOTE, _COLON = b',{":'
 # A list of records under a key adds two levels to those of a record.
 _WRAPPERS = 2
+# Fewer values and objects than this parse in under 500 MB, and the reader then counts the columns.
+FEW_VALUES = 2**22
+
+
+class _Outline(NamedTuple):
+    size: Size
+    values: int
+    # How many lists enclose a record.
+    lists: int
 
 
 def of_json(file: IO[bytes]) -> Size:
     """Records are the objects in a list, alone or under one key, or else those at the top."""
-    depth = 0
+    size, values, lists = _outline(file)
+    if values > FEW_VALUES:
+        # Records need not have the same fields, and a nested object's fields are columns too.
+        file.seek(0)
+        names: set[bytes] = set()
+        for found in _field_names(file, lists):
+            names.update(found)
+            size = size._replace(columns=max(size.columns, len(names))).check()
+    return size
+
+
+def _outline(file: IO[bytes]) -> _Outline:
+    depth = values = 0
     # By depth, the commas so far in the list or object that is open.
     commas = np.zeros(limits.MAX_NESTING + _WRAPPERS + 1, np.int64)
     record_depth = rows = columns = 0
+    # The entries of the lists and objects just inside an object at the top: in all, and at most.
+    entries = most_entries = 0
     for signs in _structure(file):
         record_depth = record_depth or (1 if signs[0] == _BRACE else 2)
         depths = depth + np.cumsum(_STEPS[signs], dtype=np.int32)
@@ -31,6 +55,7 @@ def of_json(file: IO[bytes]) -> Size:
         if depths.max() >= len(commas):
             raise too_deep()
         is_comma = signs == _COMMA
+        values += int(np.count_nonzero(is_comma | (signs == _BRACE)))
         fields = np.cumsum(is_comma & (depths == record_depth), dtype=np.int32)
         starts = fields[(signs == _BRACE) & (depths == record_depth)]
         columns = max(columns, int(np.diff(starts).max(initial=0)) + 1)
@@ -46,30 +71,62 @@ def of_json(file: IO[bytes]) -> Size:
 
         # A wrapper's list holds rows. Any list or object below that is at most one row.
         in_a_cell = int(longest[_WRAPPERS + 1 :].max())
-        limits.check(2 * in_a_cell, limits.MAX_CELL_CHARACTERS, "characters or more", "A cell")
         if record_depth == 1:
             columns = max(columns, int(longest[1]) + 1)
-            limits.check(int(longest[2]) + 1, limits.MAX_ROWS, "rows or more")
+            most_entries = max(most_entries, int(longest[2]) + 1)
             rows += len(starts)
+            if rows > 1:
+                in_a_cell = max(in_a_cell, most_entries - 1)
+            else:
+                # A lone object wraps the records, or has a list or an object for each column.
+                entries += int(np.count_nonzero(is_comma & (depths == 2)))
+                limits.check(most_entries, limits.MAX_ROWS, "rows or more")
+                limits.check(entries, limits.MAX_CELLS, "cells or more")
         else:
             # A record's fields, or the strokes of a sketch, which may be fewer still.
             limits.check(int(longest[2]) + 1, limits.MAX_COLUMNS, "columns or more")
             rows = max(rows, 1) + int(np.count_nonzero(is_comma & (depths == 1)))
+        limits.check(2 * in_a_cell, limits.MAX_CELL_CHARACTERS, "characters or more", "A cell")
         Size(rows, columns).check()
-    return Size(rows, columns)
+    if record_depth == rows == 1:
+        return _Outline(Size(most_entries, 1), values, lists=1)
+    return _Outline(Size(rows, columns), values, lists=record_depth - 1)
 
 
-def _structure(file: IO[bytes]) -> Iterator[np.ndarray]:
-    """Yield the brackets and commas that are outside strings, and refuse a string too long."""
-    # An emoji can be written as two escapes of six signs.
-    string = LongCell(b"\\", longest_escape=12)
-    in_string, waiting = False, b""
+def _field_names(file: IO[bytes], lists: int) -> Iterator[Iterator[bytes]]:
+    """Yield the keys that stand inside so many lists and hold no object, unless a block cuts one."""
+    in_string, depth = False, 0
+    for block in _without_escaped_quotes(file):
+        parts = block.split(b'"')[in_string:]
+        in_string = len(parts) % 2 == 0
+        # Each string becomes one quote, and two blanks stand for whatever follows the block.
+        kept = b'"'.join(parts[::2]).translate(None, _NOT_STRUCTURE.replace(b":", b""))
+        signs = np.frombuffer(kept + b"  ", np.uint8)
+        steps = (signs == ord("[")).astype(np.int8) - (signs == ord("]"))
+        depths = depth + np.cumsum(steps, dtype=np.int32)
+        depth, places = int(depths[-1]), np.flatnonzero(signs == _QUOTE)
+        is_key = (signs[places + 1] == _COLON) & (depths[places] == lists)
+        holds_no_object = ~np.isin(signs[places + 2], list(b"{ "))
+        yield compress(parts[1::2], (is_key & holds_no_object).tolist())
+
+
+def _without_escaped_quotes(file: IO[bytes]) -> Iterator[bytes]:
+    waiting = b""
     for block in blocks_of(file):
         block, waiting = waiting + block, b""
         if b"\\" in block:
             block = block.replace(b"\\\\", b"_").replace(b'\\"', b"_")
             if block.endswith(b"\\"):
                 block, waiting = block[:-1], b"\\"
+        yield block
+
+
+def _structure(file: IO[bytes]) -> Iterator[np.ndarray]:
+    """Yield the brackets and commas that are outside strings, and refuse a string too long."""
+    # An emoji can be written as two escapes of six signs.
+    string = LongCell(b"\\", longest_escape=12)
+    in_string = False
+    for block in _without_escaped_quotes(file):
         if not in_string:
             string.restart()
         if in_string or b'"' in block:
