@@ -35,7 +35,7 @@ class Outcome:
 
 DONE, NOTHING_LEFT, LEFT_EARLY = "done", "nothing-left", "left-early"
 NO_CONSENT, FAILED_CHECKS, WITHDRAWN = "no-consent", "failed-checks", "withdrawn"
-SCREENED_OUT = "screened-out"
+SCREENED_OUT, KEPT_WAITING = "screened-out", "kept-waiting"
 
 OUTCOMES = {
     outcome.name: outcome
@@ -46,6 +46,13 @@ OUTCOMES = {
             Pay.FULL,
             _("Thank you"),
             _("You have finished, and your work is saved."),
+        ),
+        Outcome(
+            KEPT_WAITING,
+            "Kept waiting",
+            Pay.FULL,
+            _("Thank you for waiting"),
+            _("No item came free. You gave your time, so the study counts as completed."),
         ),
         Outcome(
             LEFT_EARLY,

@@ -47,6 +47,8 @@ class Submission(models.Model):
     # By check id: kind ("practice", "attention" or "skipped"), question, label, passed, assignment
     # and session.
     check_results = models.JSONField(default=dict, blank=True)
+    # When a paid worker who has done no work was first asked to wait for an item.
+    waiting_since = models.DateTimeField(null=True, blank=True)
     # Once they are to get no more items, the outcome that they are heading for.
     ending = models.CharField(max_length=30, blank=True)
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from annotation import conf
 from annotation.errors import Conflict, NotAdmitted
 from annotation.models import Campaign, outcomes
-from annotation.models.outcomes import Outcome
+from annotation.models.outcomes import Outcome, Pay
 from annotation.platforms import signing_keys
 from annotation.platforms.base import PLACEHOLDER, Arrival, Identity, Option, Platform, option_name
 
@@ -37,7 +37,7 @@ class Prolific(Platform):
                 f"{outcome.advice} Without one, the participant is asked to return the study.",
             )
             for outcome in outcomes.shown()
-            if outcome.name != outcomes.DONE
+            if outcome.pay is not Pay.FULL
         },
         "signed": Option(
             "Let in only links that Prolific has signed",
@@ -93,7 +93,7 @@ class Prolific(Platform):
         return is_filled_in and not re.fullmatch(self.id_pattern, session)
 
     def exit(self, options: dict[str, Any], outcome: Outcome, outside_id: str) -> dict[str, str]:
-        code = options.get(option_name(outcome, "code"))
+        code = options.get("done_code" if outcome.pay is Pay.FULL else option_name(outcome, "code"))
         return {"code": code, "url": f"{COMPLETION_URL}?{urlencode({'cc': code})}"} if code else {}
 
 

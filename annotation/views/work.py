@@ -48,8 +48,10 @@ def work(request: HttpRequest, key: str) -> HttpResponse:
     platform = platform_for(campaign, arrival)
     # Trying the study from its platform must not make its editor a worker, or a payee.
     if platform.is_paid and can_edit(arrival.user, campaign):
-        return _page(campaign, [], preview=previews.script(campaign))
-    needs_account = platform.needs_account or platform.is_preview(arrival)
+        script = previews.script(campaign, platform.claimed_id(arrival))
+        return _page(campaign, [], preview=script | {"leadsBack": True})
+    asks_for_preview = platform.is_preview(arrival) or arrival.params.get("as") == "editor"
+    needs_account = platform.needs_account or asks_for_preview
     if needs_account and not getattr(arrival.user, "is_authenticated", False):
         return redirect_to_login(request.get_full_path())
     ids = [platform.claimed_id(arrival), *platform.study_ids(arrival)]

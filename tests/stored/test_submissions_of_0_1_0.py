@@ -20,6 +20,8 @@ UPDATE labelhub_vote SET worker_id = 5 WHERE worker_id = 4 AND item_id = (
     AND item_id NOT IN (SELECT item_id FROM labelhub_vote WHERE worker_id = 5));
 UPDATE labelhub_worker SET source = 'invitation', has_stopped = 1 WHERE id = 8;
 UPDATE labelhub_campaign SET failures_to_exit = 5 WHERE slug = 'live';
+INSERT INTO labelhub_collaborator (role, campaign_id, user_id)
+    VALUES ('viewer', 3, 1), ('editor', 3, 2);
 """
 
 
@@ -41,3 +43,4 @@ def test_each_has_one_submission_with_the_work_that_they_did(kind, request):
     worker = EXPECTED["worker"]
     assert call(f"{site.url}{worker['base']}next/", None, worker["token"])[0] == 403
     assert api("live/")["failures_to_exit"] is None
+    assert [one["username"] for one in api("live/collaborators/")["results"]] == ["pal"]

@@ -14,7 +14,7 @@ MOST_ITEMS = 5
 Step = dict[str, Any]
 
 
-def script(campaign: Campaign) -> dict[str, Any]:
+def script(campaign: Campaign, outside_id: str = "") -> dict[str, Any]:
     consent = [{"state": "consent", "text": campaign.consent}] if campaign.consent else []
     survey = [{"state": "survey", "survey": campaign.survey}] if campaign.survey else []
     practice = [_check(campaign, check) | {"practice": True} for check in campaign.practice]
@@ -22,7 +22,7 @@ def script(campaign: Campaign) -> dict[str, Any]:
         Stage.CONSENT: consent,
         Stage.PRACTICE: _numbered(practice),
         Stage.ITEMS: _main_part(campaign),
-        Stage.SURVEY: survey,
+        Stage.SURVEY: [step | {"followsWork": not campaign.survey_comes_first} for step in survey],
     }
     pool = sketches.drawn(campaign).filter(is_hidden=False)[: sketches.MOST_NEW]
     platform = PLATFORMS[campaign.platform]
@@ -31,7 +31,7 @@ def script(campaign: Campaign) -> dict[str, Any]:
         "sketches": [item.strokes for item in pool] if campaign.is_studio else [],
         "failuresToExit": campaign.failures_to_exit,
         "exits": {
-            outcome.name: platform.exit(campaign.platform_options, outcome, "")
+            outcome.name: platform.exit(campaign.platform_options, outcome, outside_id)
             for outcome in outcomes.shown()
         },
     }

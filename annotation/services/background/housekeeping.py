@@ -41,6 +41,7 @@ def sweep(worker_name: str, *, is_first: bool = False) -> None:
     # At the start too, since an erasure may have been killed just before it did this itself.
     if deletion.purge(PERIOD_SECONDS) or is_first:
         removal.flush_log()
+    removal.flush_log_if_owed()
     deletion.purge_models(PERIOD_SECONDS)
     throttle.forget_old_counts()
 

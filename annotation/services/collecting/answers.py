@@ -81,6 +81,8 @@ def undo(visit: Visit, assignment: int) -> None:
     if votes:
         voting.remove(worker, votes)
         visit.submission.answers -= 1
+        if visit.submission.ending:
+            journey.estimate_quota(visit)
         # A vote held its slot all along. An abstention gave it up.
         if not leases.take(campaign, worker, votes[0].item_id, force=voting.has_label(votes)):
             raise Conflict("Others have since completed that item.")

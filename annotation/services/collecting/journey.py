@@ -129,6 +129,8 @@ def _among_items(visit: Visit) -> Step | None:
     submission.step = Submission.Step.ITEMS
     waiting = _unanswered(visit, campaign.attention_checks)
     if waiting and worker.check_id == waiting[0]["id"]:
+        if not takes_items(visit):
+            submission.quota = submission.answers
         return _ask_check(visit, waiting[0])
     if takes_items(visit):
         if campaign.is_studio:
@@ -145,7 +147,8 @@ def _among_items(visit: Visit) -> Step | None:
             if leases.might_come_back(campaign, worker):
                 if leases.release_silent(campaign, worker):
                     return _among_items(visit)
-                return {"state": "wait", "reason": "leased"}
+                if submissions.may_be_kept_waiting(campaign, submission):
+                    return {"state": "wait", "reason": "leased"}
     if waiting and submission.answers:
         submission.quota = submission.answers
         return _ask_check(visit, waiting[0])
@@ -173,6 +176,7 @@ def _take_next(visit: Visit) -> Item | None:
         estimate_quota(visit)
     if item := leases.take_next(campaign, visit.worker):
         visit.show()
+        submission.waiting_since = None
     submission.quota = min(submission.quota, campaign.items_per_worker or submission.quota)
     return item
 

@@ -4,12 +4,17 @@ Whatever ends someone's work notes an `ending`, and `conclude` stores the outcom
 lists, the exports and the API all read that.
 """
 
+from datetime import timedelta
+
 from django.utils import timezone
 
 from annotation.models import Campaign, Item, Submission, Worker
-from annotation.models.outcomes import DONE, NOTHING_LEFT, OUTCOMES, SCREENED_OUT
+from annotation.models.outcomes import DONE, KEPT_WAITING, NOTHING_LEFT, OUTCOMES, SCREENED_OUT
 from annotation.platforms import PLATFORMS
 from annotation.services.collecting import leases
+
+# Twice what the item of a page that has gone takes to come back.
+LONGEST_UNPAID_WAIT = timedelta(seconds=90)
 
 
 def end(campaign: Campaign, submission: Submission, ending: str) -> None:
@@ -30,6 +35,17 @@ def conclude(campaign: Campaign, submission: Submission, *, lacks_place: bool = 
         )
     if outcome != submission.outcome:
         submission.outcome, submission.finished_at = outcome, timezone.now()
+
+
+def may_be_kept_waiting(campaign: Campaign, submission: Submission) -> bool:
+    """Time the wait of a paid worker who has earned nothing yet, and end a long one with pay."""
+    if submission.answers or not PLATFORMS[submission.platform].is_paid:
+        return True
+    submission.waiting_since = submission.waiting_since or timezone.now()
+    if timezone.now() - submission.waiting_since < LONGEST_UNPAID_WAIT:
+        return True
+    end(campaign, submission, KEPT_WAITING)
+    return False
 
 
 def resume(submission: Submission) -> None:

@@ -20,7 +20,7 @@ from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Campaign, Import, Job
 from annotation.services import leftovers
 from annotation.services.background import jobs
-from annotation.services.importing import plan, staging, turns, undoing
+from annotation.services.importing import closing, plan, staging, turns, undoing
 from annotation.services.importing.plan import Plan
 from annotation.services.locking import let_voters_in, locked
 
@@ -53,7 +53,9 @@ def set_options(job: Import, **options: Any) -> None:
 
 def preview(job: Import) -> Plan:
     """Work out what the import would do, or raise the InputError that it would end with."""
-    return plan.make(job)
+    planned = plan.make(job)
+    planned.consequences = closing.of_import(job.campaign, planned)
+    return planned
 
 
 def start(job: Import) -> None:
@@ -149,6 +151,7 @@ def describe(summary: dict[str, Any]) -> list[str]:
         *(f"{change}: {count:,}." for change, count in summary.get("changes", {}).items()),
         *(f"Left out: {reason} ({count:,})." for reason, count in summary["left_out"].items()),
         *summary["notes"],
+        *summary.get("consequences", {}).values(),
     ]
 
 
@@ -165,7 +168,8 @@ def describe_undo(effects: undoing.Effects) -> list[str]:
     }
     counts: dict[str, Any] = dict(effects)
     found = [f"{phrase}: {counts[name]:,}." for name, phrase in phrases.items() if counts.get(name)]
-    return found or ["Nothing in the campaign comes from this import."]
+    found = found or ["Nothing in the campaign comes from this import."]
+    return [*found, *effects.get("consequences", {}).values()]
 
 
 def remove(job: Import) -> None:

@@ -54,6 +54,8 @@ class Plan:
     warnings: list[str] = field(default_factory=list)
     # How many stored items or workers change in each way.
     changes: Counter[str] = field(default_factory=Counter)
+    # What else it would do to the campaign. Only a preview works this out.
+    consequences: dict[str, str] = field(default_factory=dict)
 
     def differences(self) -> Iterator[tuple[str, list[overwrites.Change]]]:
         """Yield in batches what would be replaced, by part, for the rows that have an id."""
@@ -84,6 +86,7 @@ class Plan:
             "notes": self.reading.notes + self.notes,
             "warnings": self.warnings,
             "changes": dict(self.changes),
+            "consequences": self.consequences,
         }
 
 

@@ -26,12 +26,11 @@ from annotation.models.worker import new_pseudonym
 from annotation.services import bulk, leftovers, tallies
 from annotation.services.background.jobs import Attempt
 from annotation.services.collecting import allocation, balancing
-from annotation.services.importing import lookup, overwrites, turns
+from annotation.services.importing import closing, lookup, overwrites, turns
 from annotation.services.importing import plan as planning
 from annotation.services.importing.plan import Plan
 from annotation.services.locking import let_voters_in
 from annotation.services.reviewing import runs
-from annotation.services.setup import campaigns
 
 _SETTLED_ROWS = 4000
 
@@ -51,7 +50,7 @@ def perform(attempt: Attempt[Import]) -> None:
         attempt.succeed(has_turn=False, upload="")
         leftovers.discard([media.upload_folder(job.upload)])
         balancing.follow_import(campaign)
-        campaigns.close_if_full(campaign)
+        closing.close_if_full(campaign, job)
         states_sides = "leaning" in plan.worker_changes or "slant" in plan.item_changes
         if states_sides and campaign.state == Campaign.State.CLOSED and campaign.votes.exists():
             runs.start_diagnostics(campaign)

@@ -28,10 +28,9 @@ from annotation.queries import sql
 from annotation.services import bulk, dependents, leftovers, tallies
 from annotation.services.background.jobs import Attempt
 from annotation.services.collecting import allocation, balancing, leases, refitting
-from annotation.services.importing import changes, overwrites, turns
+from annotation.services.importing import changes, closing, overwrites, turns
 from annotation.services.locking import let_voters_in
 from annotation.services.reviewing import runs
-from annotation.services.setup import campaigns
 
 _ROWS_AT_ONCE = 4000
 
@@ -44,6 +43,7 @@ class Effects(TypedDict):
     kept_items: int
     restored_items: int
     restored_workers: int
+    consequences: dict[str, str]
 
 
 def effects(job: Import) -> Effects:
@@ -68,6 +68,7 @@ def effects(job: Import) -> Effects:
         "kept_items": items.count() - removed_items,
         "restored_items": restored[Item],
         "restored_workers": restored[Worker],
+        "consequences": closing.of_undo(job, going[Item]),
     }
 
 
@@ -94,7 +95,7 @@ def perform(attempt: Attempt[Import]) -> None:
         tallies.recount_slants(campaign)
         runs.refresh_if_closed(campaign)
         balancing.follow_import(campaign)
-        campaigns.close_if_full(campaign)
+        closing.close_if_full(campaign, job)
 
 
 def _restore_values(attempt: Attempt[Import]) -> None:

@@ -24,6 +24,10 @@ from annotation.services.setup import campaigns
 Consequences = dict[str, str]
 
 REOPENS = "reopens"
+CLOSES = (
+    "This closes the campaign, since it needs no more votes. "
+    "Workers get no more items, and the results are computed."
+)
 
 
 @dataclass(frozen=True)
@@ -63,10 +67,7 @@ def _since(before: _Before, campaign: Campaign) -> Consequences:
 def _closes(before: _Before, campaign: Campaign) -> str:
     if before.state == campaign.state or campaign.state != Campaign.State.CLOSED:
         return ""
-    return (
-        "This closes the campaign, since it needs no more votes. "
-        "Workers get no more items, and the results are computed."
-    )
+    return CLOSES
 
 
 def _reopens(before: _Before, campaign: Campaign) -> str:
@@ -79,7 +80,14 @@ def _reopens(before: _Before, campaign: Campaign) -> str:
 
 def _is_idle(before: _Before, campaign: Campaign) -> str:
     has_opened = before.state != campaign.state == Campaign.State.OPEN
-    if not (has_opened and campaigns.has_all_votes(campaign)):
+    if not has_opened or campaign.is_studio:
+        return ""
+    if not campaign.items.filter(has_content=True).exists():
+        return (
+            "The campaign's items are only ids, so workers find nothing to do. "
+            "Import their texts under Data."
+        )
+    if not campaigns.has_all_votes(campaign):
         return ""
     return f"The campaign needs no more votes, so workers find nothing to do. {campaigns.ASK_MORE}"
 

@@ -2,6 +2,7 @@
 
 import re
 import time
+from pathlib import Path
 
 from django.db import connection
 from django.db.models import Q
@@ -132,18 +133,29 @@ def _strike_out(campaign: Campaign, names: list[str]) -> None:
             exclusion.save(update_fields=["reason"])
 
 
-def flush_log() -> None:
-    """Empty SQLite's write-ahead log, where deleted rows linger."""
+def flush_log(tries: int = _FLUSH_TRIES) -> None:
+    """Empty SQLite's write-ahead log, where deleted rows linger, or leave that to housekeeping."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return
     # While it waits for a reader, such as an export, it holds up every vote. So it waits little.
     [(patience,)] = execute("PRAGMA busy_timeout")
     execute("PRAGMA busy_timeout = 50")
     try:
-        for _ in range(_FLUSH_TRIES):
+        _flush_reminder().unlink(missing_ok=True)
+        for _ in range(tries):
             [(is_blocked, _, _)] = execute("PRAGMA wal_checkpoint(TRUNCATE)")
             if not is_blocked:
                 return
             time.sleep(0.15)
+        _flush_reminder().touch()
     finally:
         execute(f"PRAGMA busy_timeout = {patience}")
+
+
+def flush_log_if_owed() -> None:
+    if connection.vendor == "sqlite" and _flush_reminder().exists():
+        flush_log(tries=1)
+
+
+def _flush_reminder() -> Path:
+    return Path(f"{connection.settings_dict['NAME']}-flush")

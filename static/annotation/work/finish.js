@@ -9,7 +9,7 @@ export function finish({ outcome, exit: { code, url } }, signal) {
   $("#code code").textContent = code ?? "";
   $("#no-exit").hidden = !config.isPaid || Boolean(code || url);
   $("#onward").hidden = !url;
-  if (url && !config.preview) $("#onward a").href = url;
+  if (url && (!config.preview || config.preview.leadsBack)) $("#onward a").href = url;
 
   const isFramed = parent !== window;
   // Only the origins that the owner allows can be the parent.

@@ -167,6 +167,9 @@ function giveUp(error) {
   $("#problem-text").textContent = error.message;
   const isEarly = [409, 429].includes(error.status);
   $("#problem h1").textContent = message(isEarly ? "not-yet" : "cannot-go-on");
+  const asEditor = new URL(location);
+  asEditor.searchParams.set("as", "editor");
+  $("#sign-in")?.setAttribute("href", asEditor);
   show("problem");
   if (!(error instanceof Refusal)) throw error;
 }

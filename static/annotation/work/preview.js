@@ -1,4 +1,5 @@
 // Plays the owner's preview from a script in the page, in place of the worker API.
+// tests/browser/study/test_preview.py holds it to the server's rules, move by move.
 
 import { config } from "./dom.js";
 import { edited } from "./sketch.js";
@@ -17,14 +18,15 @@ let strokes = [];
 const answered = new Set();
 let hasStopped = false;
 
-const hasWorked = () => strokes.length > 0 || [...answered].some((place) => !steps[place].check);
+const hasVoted = () => seen.length > 0 || [...answered].some((place) => !steps[place].check);
+const hasWorked = () => hasVoted() || strokes.length > 0;
 const isWork = ({ state, check }) => state === "studio" || (state === "item" && !check);
-// What follows a stop is asked only of someone who has worked.
-const isPassedOver = (step) => hasStopped && (isWork(step) || !hasWorked());
+const isPassedOver = (step) =>
+  (hasStopped && isWork(step)) || (step.check && !step.practice && !hasVoted()) || (step.followsWork && !hasWorked());
 
 function next() {
   while (steps[position] && isPassedOver(steps[position])) position++;
-  const ending = outcome === "done" && hasStopped && !hasWorked() ? "nothing-left" : outcome;
+  const ending = outcome === "done" && !hasWorked() ? "nothing-left" : outcome;
   const step = (outcome === "done" && steps[position]) || { state: "done", outcome: ending, exit: exits[ending] };
   const can_undo = lastAnswered !== null && outcome === "done" && !(config.isPaid && step.state === "done");
   const total = answered.size + steps.slice(position).filter(({ check }) => check).length;

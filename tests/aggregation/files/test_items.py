@@ -173,3 +173,11 @@ def test_prolific_demographics_describe_each_participant_once(save, rows):
     )
     assert rows(reading) == [["p", 0.5, "s2", ""]]
     assert reading.left_out == {"further submissions by one participant": 1}
+
+
+@pytest.mark.parametrize(
+    ("cells", "middle"), [("3512345123", 0.5), ("3712345123", 1 / 3), ("35", 1 / 3)]
+)
+def test_a_five_point_scale_is_told_from_a_seven_point_one(save, cells, middle):
+    path = save("worker,leaning\n" + "".join(f"w{n},{x}\n" for n, x in enumerate(cells)))
+    assert read_workers(path).table["leaning"].iloc[0] == pytest.approx(middle)

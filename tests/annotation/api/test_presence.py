@@ -5,6 +5,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from annotation.queries.recruiting import pay
+from tests.support import prolific
 from tests.support.factories import Voter, opened
 
 pytestmark = pytest.mark.django_db
@@ -142,3 +144,27 @@ def test_spaces_alone_do_not_answer_a_required_question():
     voter = Voter(opened(survey=[WHY], survey_comes_first=True))
     refusal = voter.post("survey", answers={"why": " \n\N{NO-BREAK SPACE}"})
     assert refusal.json()["error"]["message"] == "Please answer “Why?”"
+
+
+def test_a_paid_worker_who_waits_in_vain_is_paid_for_it(wait):
+    campaign = opened(1, votes_per_item=1, platform="prolific", platform_options=prolific.CODES)
+    holder, patient = (Voter(campaign, digit * 24) for digit in "12")
+    wait(89)
+    assert patient.next()["state"] == "wait"
+    late = Voter(campaign, "3" * 24)
+    wait(2)
+    assert (patient.next()["outcome"], patient.step["exit"]["code"]) == ("kept-waiting", "DONE1")
+    holder.answer()
+    assert (patient.next()["outcome"], late.next()["outcome"]) == ("kept-waiting", "nothing-left")
+    assert pay.prolific_lists(campaign)[0].approvals == [f"{'1' * 24}\n{'2' * 24}"]
+
+
+def test_an_item_that_was_left_unanswered_is_no_wait(wait):
+    campaign = opened(1, votes_per_item=1, platform="prolific", platform_options=prolific.CODES)
+    Page(campaign, "1" * 24)
+    idler = Page(campaign, "2" * 24)
+    wait(46)
+    assert idler.next()["state"] == "item"
+    wait(46)
+    Voter(campaign, "3" * 24)
+    assert idler.next()["state"] == "wait"

@@ -264,3 +264,13 @@ def test_a_small_zip_of_too_many_records_is_refused_in_little_memory(owner_clien
         assert tracemalloc.get_traced_memory()[1] < 10**8
     finally:
         tracemalloc.stop()
+
+
+def test_the_preview_says_that_the_votes_would_close_the_campaign(campaign, owner_client, upload):
+    campaigns.update(campaign, votes_per_item=1)
+    campaigns.open(campaign)
+    url = upload("votes", b"task,worker,label\nt0,a,Factual\nt1,a,Factual\nt2,a,Factual\n")
+    assertContains(owner_client.get(url), "Import and close the campaign")
+    owner_client.post(url, {"action": "start"})
+    factories.finish_jobs()
+    assertContains(owner_client.get(url), "This closes the campaign")

@@ -94,7 +94,7 @@ def _outline(file: IO[bytes]) -> _Outline:
 
 
 def _field_names(file: IO[bytes], lists: int) -> Iterator[Iterator[bytes]]:
-    """Yield the keys that stand inside so many lists and hold no object, unless a block cuts one."""
+    """Yield the keys inside so many lists that hold no object, unless a block's end cuts one."""
     in_string, depth = False, 0
     for block in _without_escaped_quotes(file):
         parts = block.split(b'"')[in_string:]

@@ -23,7 +23,13 @@ from annotation.services import importing
 PREVIEW_ROWS = 10
 
 
-class ImportSummary(StrictSerializer):
+class Consequential(StrictSerializer):
+    consequences = serializers.DictField(
+        child=serializers.CharField(), help_text="Has `closes` if it closes the campaign."
+    )
+
+
+class ImportSummary(Consequential):
     layout = serializers.CharField()
     rows = serializers.IntegerField()
     new_items = serializers.IntegerField()
@@ -46,7 +52,7 @@ class FinishedImport(ImportSummary):
     id = serializers.IntegerField(help_text="The import, by which it can be undone.")
 
 
-class UndoEffects(StrictSerializer):
+class UndoEffects(Consequential):
     removed_votes = serializers.IntegerField()
     removed_model_labels = serializers.IntegerField()
     removed_items = serializers.IntegerField()

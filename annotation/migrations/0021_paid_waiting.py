@@ -1,0 +1,13 @@
+from django.db import migrations, models
+
+from annotation.migrations._whole import WholeMigration
+
+
+class Migration(WholeMigration):
+    dependencies = [("labelhub", "0020_history_and_reward")]
+
+    operations = [
+        migrations.AddField(
+            "submission", "waiting_since", models.DateTimeField(blank=True, null=True)
+        ),
+    ]
