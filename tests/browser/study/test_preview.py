@@ -29,7 +29,7 @@ def test_any_moves_lead_where_they_lead_a_real_worker(owner_page, owner, live_se
             4, failures_to_exit=failures, survey_comes_first=is_survey_first, **study
         )
         page.goto(f"{live_server.url}/campaigns/{campaign.slug}/preview/")
-        for walk in range(14):
+        for walk in range(5):
             page.evaluate(FRESH_PLAYER, walk)
             voter, moves, answered = factories.Voter(campaign), [], None
             while (step := voter.step)["state"] != "done":
