@@ -8,6 +8,7 @@ from annotation.services import importing
 from annotation.services.setup import campaigns, consequences
 from tests.annotation.services.importing.test_undoing import do, undo
 from tests.support import factories
+from tests.support.quotas import by_link
 
 pytestmark = pytest.mark.django_db
 
@@ -86,3 +87,9 @@ def test_opening_a_campaign_of_bare_ids_says_that_nobody_can_work():
     with consequences.watching(campaign) as found:
         campaigns.open(campaign)
         assert "only ids" in found()["idle"]
+
+
+def test_with_quotas_the_preview_says_that_it_may_close():
+    campaign = factories.opened(1, quotas=by_link(A=1, B=1))
+    assert preview(campaign, VOTES)["consequences"] == {}
+    assert list(preview(campaign, VOTES + "t0,b,Opinion\n")["consequences"]) == ["may_close"]

@@ -4,7 +4,7 @@ from annotation.migrations._whole import WholeMigration
 
 
 class Migration(WholeMigration):
-    dependencies = [("labelhub", "0020_history_and_reward")]
+    dependencies = [("labelhub", "0022_plans")]
 
     operations = [
         migrations.AddField(
