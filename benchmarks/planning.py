@@ -76,7 +76,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--preferred", action="append", default=[])
-    parser.add_argument("--pilots", type=int, default=30)
+    parser.add_argument("--pilots", type=int, default=15)
     args = parser.parse_args()
     rows = []
     for data in filter(None, map(usable, data_sets(args.folder, args.preferred))):

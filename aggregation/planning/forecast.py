@@ -41,7 +41,8 @@ class Plan:
     unused_share: float
 
     def study(self, **terms: Any) -> Study:
-        return Study(**{"unused_share": self.unused_share} | terms)
+        terms.setdefault("unused_share", self.unused_share)
+        return Study(**terms)
 
     def costs(self, **terms: Any) -> pd.DataFrame:
         """Return `quality` with the people, minutes and cost of a `Study` with these terms."""
@@ -88,7 +89,8 @@ def plan(
     rows = np.flatnonzero((encoded.has_votes > 0) & (bool(reason) | (encoded.gold >= 0)))
 
     ways = (FIXED, CHOSEN) if can_choose and not question_of_taste else (FIXED,)
-    recipe, text = recipe_for(encoded.n_labels, ordered), np.zeros(probas.shape)
+    recipe = recipe_for(encoded.n_labels, ordered)
+    text: Floats = np.zeros(probas.shape)
     if texts is not None and len(texts) and CHOSEN in ways:
         if measure == ACCURACY:
             model.progress = lambda done: report(0.4 + 0.3 * done)

@@ -55,11 +55,15 @@ def quality(
     if has_gold:
         real, simple = ((decided(s) * truth).sum(axis=1) for s in (pilot.probas, pilot.scores))
     error = OWN_ERROR if has_gold else OWN_ERROR_WITHOUT_GOLD
-    tables = [_with_range(each, real, simple, error) for each in hits]
+    received = np.bincount(pilot.item)
+    independent = float((received / recipe.redundancy(received)).sum())
+    tables = [_with_range(each, real, simple, independent, error) for each in hits]
     return pd.concat(tables, keys=ways, names=["spending"]).reset_index()
 
 
-def _with_range(hits: Floats, real: Floats, simple: Floats, error: float) -> pd.DataFrame:
+def _with_range(
+    hits: Floats, real: Floats, simple: Floats, independent: float, error: float
+) -> pd.DataFrame:
     """Allow for which items the pilot drew, for the correlation, and for the forecast's error."""
     count = len(real)
 
@@ -70,9 +74,10 @@ def _with_range(hits: Floats, real: Floats, simple: Floats, error: float) -> pd.
     by_item = hits.mean(axis=0)
     centre = logit(share(by_item)) + logit(share(real)) - logit(share(simple))
     value = expit(centre)
-    # The number of plain right-or-wrong items that would say as much.
+    # The number of plain right-or-wrong items that would say as much. Items with few votes
+    # look alike, but cannot say more than the `independent` votes that the pilot is worth.
     variance = (count * (by_item + real - simple).var(axis=1) + 0.25) / (count + 1)
-    worth = count * value * (1 - value) / variance
+    worth = (count * value * (1 - value) / variance).clip(max=independent)
     tail = (1 - COVERAGE) / 2
     other = ndtri(tail) ** 2 * (logit(share(hits)).var(axis=0, ddof=1) + error**2)
     ends = {}

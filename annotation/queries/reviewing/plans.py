@@ -70,7 +70,7 @@ def pace(question: Question, used: int) -> dict[str, float]:
     if timed.empty:
         return found
     seconds = timed["seconds"].astype(float)
-    mean = float(seconds.clip(upper=seconds.quantile(LONGEST)).mean())
+    mean = float(seconds.clip(upper=float(seconds.quantile(LONGEST))).mean())
     found["seconds_per_answer"] = min(max(round(mean, 1), 0.1), 86_400)
     rest = _other_minutes(question.campaign, seconds.groupby(timed["worker_id"]).sum(), mean)
     if len(rest):

@@ -105,7 +105,8 @@ def test_single_votes_need_gold_and_leave_a_wide_range():
     plan = aggregation.plan(votes, gold)
 
     assert at(plan, 1).low < 0.8 < at(plan, 1).high
-    assert at(plan, 9).high - at(plan, 9).low > 1.3 * (at(plan, 1).high - at(plan, 1).low)
+    by_sampling = 2 * 1.28 * (0.8 * 0.2 / 400) ** 0.5
+    assert at(plan, 9).high - at(plan, 9).low > at(plan, 1).high - at(plan, 1).low > by_sampling
     assert "rests on an assumption" in plan.notes[0]
     with pytest.raises(InputError, match="10 items with two or more votes, and this pilot has 0"):
         aggregation.plan(votes)
