@@ -37,6 +37,9 @@ Checks = Annotated[int | None, _term("Practice items and attention checks for ea
 UnusedShare = Annotated[
     float | None, _term("Answers that give no vote. Default: the pilot's.", "P")
 ]
+Plot = Annotated[
+    Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also draw a chart here.")
+]
 
 
 def plan(
@@ -60,9 +63,7 @@ def plan(
     overhead_minutes: Overhead = None,
     checks: Checks = None,
     unused_share: UnusedShare = None,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also draw a chart here.")
-    ] = None,
+    plot: Plot = None,
     output: shared.Output = None,
     layout: shared.Layout = None,
     sheet: shared.Sheet = None,
@@ -111,9 +112,7 @@ def campaign_plan(
     overhead_minutes: Overhead = None,
     checks: Checks = None,
     unused_share: UnusedShare = None,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also draw a chart here.")
-    ] = None,
+    plot: Plot = None,
     output: shared.Output = None,
 ) -> None:
     """Forecast label quality and cost against votes per item, with this campaign as the pilot."""
