@@ -1,5 +1,6 @@
 """Turn crowd votes into labels, and see how the voters are biased. Needs no Django."""
 
+from aggregation.adaptive import mark_adaptive
 from aggregation.auditing import Audit, audit, full_audit
 from aggregation.diagnostics import Diagnosis, diagnose
 from aggregation.errors import InputError
@@ -64,5 +65,6 @@ __all__ = [
     "diagnose",
     "full_audit",
     "label_shares",
+    "mark_adaptive",
     "plan",
 ]

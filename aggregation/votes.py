@@ -19,6 +19,8 @@ Ints = NDArray[np.integer[Any]]
 Gold = pd.Series | pd.DataFrame | Mapping[Any, Any]
 
 COLUMNS = ("task", "worker", "label")
+# An optional column: true for a vote that was asked for because of the answers before it.
+ADAPTIVE = "adaptive"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Votes:
     abstentions: Ints  # (workers,)
     gold: Ints  # (tasks,) the known label, or -1
     abstained_on: Ints  # (abstentions,) the task of each
+    adaptive: NDArray[np.bool_] | None = None  # (votes,) the column ADAPTIVE, unless none is
 
     def __len__(self) -> int:
         return len(self.label)
@@ -99,6 +102,16 @@ class Votes:
     def has_voted(self) -> Floats:
         """(workers,) 1 where a worker cast a vote and 0 where they only abstained."""
         return self.worker_counts.any(axis=1).astype(float)
+
+    @cached_property
+    def even(self) -> "Votes":
+        """The votes that were asked for whatever the answers, and so stand for all the items."""
+        return self if self.adaptive is None else self.as_even(~self.adaptive)
+
+    def as_even(self, kept: NDArray[np.bool_]) -> "Votes":
+        """Keep some votes, and take them as collected evenly."""
+        task, worker, label = self.task[kept], self.worker[kept], self.label[kept]
+        return replace(self, task=task, worker=worker, label=label, adaptive=None)
 
     @cached_property
     def checked(self) -> Ints:
@@ -164,7 +177,11 @@ class Votes:
             np.concatenate([old[~grouped], new], dtype=old.dtype)
             for old, new in zip((self.task, self.worker, self.label), merged, strict=True)
         )
-        return replace(self, task=task, worker=worker, label=label)
+        adaptive = self.adaptive
+        if adaptive is not None:
+            has_even = np.bincount(row, ~adaptive[grouped]) > 0
+            adaptive = np.append(adaptive[~grouped], ~has_even[kept])
+        return replace(self, task=task, worker=worker, label=label, adaptive=adaptive)
 
     def position_of(self, label: Hashable, role: str) -> int:
         """Return the code of a label that the user named as `role`."""
@@ -213,9 +230,21 @@ def encode(
     if abstentions.any():
         task, worker, label = task[~abstained], worker[~abstained], label[~abstained]
     gold_codes = encode_gold(known, tasks, classes)
-    return Votes(
-        tasks, workers, classes, task, worker, label, abstentions, gold_codes, abstained_on
-    )
+    parts = task, worker, label, abstentions, gold_codes, abstained_on
+    return Votes(tasks, workers, classes, *parts, _adaptive(frame, abstained))
+
+
+def _adaptive(frame: pd.DataFrame, abstained: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
+    if ADAPTIVE not in frame:
+        return None
+    marks = frame[ADAPTIVE]
+    if marks.dtype != bool:
+        # Joining even votes that lack the column to adaptive ones leaves gaps.
+        if len(unclear := marks[marks.notna() & ~marks.isin([True, False, 1, 0])]):
+            raise InputError(f"'{ADAPTIVE}' must be True or False, not {unclear.iloc[0]!r}.")
+        marks = marks.isin([True, 1])
+    adaptive = marks.to_numpy()[~abstained]
+    return adaptive if adaptive.any() else None
 
 
 def check_columns(frame: pd.DataFrame, what: str = "votes") -> None:

@@ -37,7 +37,7 @@ PAIRS = [
     (100, 0.02, 0.02, 0),
     (100, 0.05, 0.05, 0.2),
     (1000, 0.05, 0.05, 0.1),
-    (20_000, 0.05, 0.05, 0),
+    (12_000, 0.05, 0.05, 0),
     (50, 0.02, 0.1, 0),
     (300, 0.03, 0.08, 0.1),
 ]
@@ -87,4 +87,4 @@ if __name__ == "__main__":
     parser.add_argument("--studies", type=int, default=1000)
     count = parser.parse_args().studies
     votes(count)
-    labels(count)
+    labels(5 * count)

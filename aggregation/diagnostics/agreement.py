@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from aggregation.adaptive import even_counts
 from aggregation.inference.alpha import alpha_of, krippendorff_alpha
 from aggregation.intervals import Interval
 from aggregation.votes import Votes
@@ -25,6 +26,15 @@ def raw_agreement(votes: Votes) -> float | None:
 
 def describe_agreement(votes: Votes, ordered: bool) -> tuple[Interval | None, float | None, str]:
     """Return Krippendorff's alpha, the raw agreement, and what to make of them."""
+    if votes.adaptive is not None:
+        found, raw, note = describe_agreement(votes.even, ordered)
+        items = int((votes.even.task_counts.sum(axis=1) > 1).sum())
+        if not items:
+            note = "Agreement cannot be measured: no item was given two votes whatever the answers."
+            return None, None, note
+        basis = f"{items:,} item{'s' * (items > 1)} with two or more"
+        note += f" Hard items got more votes, so this rests on the {basis} that were asked for "
+        return found, raw, f"{note}whatever the answers."
     found, raw = alpha_of(votes, ordered), raw_agreement(votes)
     if raw is None:
         return None, None, "Agreement cannot be measured: no item has two votes."
@@ -70,7 +80,7 @@ def advise_on_dla(votes: Votes, question_of_taste: bool, ordered: bool) -> tuple
             "DLA ignores the order of a scale. The default method uses it, and allows for "
             "workers who rate high or low."
         )
-    totals = votes.worker_counts.sum(axis=0)
+    totals = (votes.even if len(votes.even) else votes).worker_counts.sum(axis=0)
     both, other = ("both", "the other") if votes.n_labels == 2 else ("two", "another")
     if np.count_nonzero(totals) < 2:
         return False, f"DLA has nothing to weigh until {both} labels have votes."
@@ -94,7 +104,7 @@ def advise_on_dla(votes: Votes, question_of_taste: bool, ordered: bool) -> tuple
             "really is rare. Use it only if this is a question of taste."
         )
     # Alpha over workers in place of items: how much alike two votes by one worker are.
-    habit = krippendorff_alpha(votes.worker_counts) or 0
+    habit = krippendorff_alpha(even_counts(votes)) or 0
     if habit < SMALLEST_HABIT:
         return False, f"{skew} Workers hardly differ in this, so DLA has little to correct."
     return True, (

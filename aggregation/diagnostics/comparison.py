@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aggregation.adaptive import SAMPLED, clarity, stage_means, stages
 from aggregation.intervals import Z
 from aggregation.votes import Floats, Ints, Votes
 
@@ -42,11 +43,14 @@ class Comparison:
     task: Ints
     worker: Ints
     label: Ints
+    stage: Ints | None  # if some votes are adaptive
 
     @classmethod
     def of(cls, votes: Votes) -> "Comparison":
         kept = ((votes.task_counts.sum(axis=1) > 1) | (votes.gold >= 0))[votes.task]
-        return cls(votes, votes.task[kept], votes.worker[kept], votes.label[kept])
+        stage = stages(votes)
+        columns = votes.task[kept], votes.worker[kept], votes.label[kept]
+        return cls(votes, *columns, None if stage is None else stage[kept])
 
     @cached_property
     def count(self) -> Ints:
@@ -57,6 +61,9 @@ class Comparison:
         """Compare means, where a vote for each label counts as its `worth` (labels,)."""
         own, others = worth[self.label], self._others(worth)
         apart = own - others
+        if self.stage is not None:
+            # A surprising first vote is the likelier to have others beside it.
+            apart = apart - stage_means(self.stage, apart)[self.stage]
         scatter = self._mean(self._centred(apart) ** 2)
         # One imaginary vote that is a whole step off keeps a few like votes from seeming certain.
         error = np.sqrt((scatter + 1 / self._size) / (self._size - 1).clip(1))
@@ -68,20 +75,31 @@ class Comparison:
         Each row of `worths` (dimensions, labels) is one way in which labels differ. A habit plays
         no part, since each worker's own means are taken out first.
         """
-        together, own, others = np.zeros((3, len(self.label)))
-        for x, y in self._deviations(worths):
-            together += x * y
-            own += x * x
-            others += y * y
+        products, own, others = self._moments(worths)
         # Someone who always gives one label follows nothing: their correlation is 0.
         own_spread, others_spread = (self._mean(part) + 1e-9 for part in (own, others))
-        together /= np.sqrt(own_spread * others_spread)[self.worker]
+        together = products / np.sqrt(own_spread * others_spread)[self.worker]
         value = self._mean(together)
         spreads = own / own_spread[self.worker] + others / others_spread[self.worker]
         influence = together - value[self.worker] * spreads / 2
         error = np.sqrt((self._mean(influence**2) + 3 / self._size) / self._size)
+        if self.stage is not None:
+            sample = Comparison.of(self.votes.as_even(np.asarray(stages(self.votes) == SAMPLED)))
+            standard = _pooled(*sample._moments(worths).sum(axis=1))
+            skill = _pooled(*(stage_means(self.stage, part) for part in (products, own, others)))
+            shown = self._mean(clarity(skill, float(standard))[self.stage])
+            value, error = (value / shown).clip(-1, 1), error / shown
         # Where the others never vary, nothing shows whether the worker would follow them.
         return Measure(np.where(others_spread > 1e-6, value, np.nan), error)
+
+    def _moments(self, worths: Floats) -> Floats:
+        """(3, votes) the product of a vote's deviation and the others', and the square of each."""
+        moments = np.zeros((3, len(self.label)))
+        for x, y in self._deviations(worths):
+            moments[0] += x * y
+            moments[1] += x * x
+            moments[2] += y * y
+        return moments
 
     def _deviations(self, worths: Floats) -> Iterator[tuple[Floats, Floats]]:
         for worth in worths:
@@ -110,3 +128,7 @@ class Comparison:
     @cached_property
     def _gold(self) -> Ints:
         return self.votes.gold[self.task]
+
+
+def _pooled(products: Floats, own: Floats, others: Floats) -> Floats:
+    return products / np.sqrt(own * others + 1e-12)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from aggregation.adaptive import even_counts
 from aggregation.copies import Copies, find_copies
 from aggregation.diagnostics import agreement, copying, many_labels, stated, verdicts
 from aggregation.diagnostics.axis import STATED_ENDS, UNNAMED_SIDES, Axis, orient_sides
@@ -23,6 +24,8 @@ from aggregation.votes import Floats, Gold, Votes, encode, speakers
 
 # A worker is called biased when the whole interval of their confirmation bias lies above this.
 CLEAR_BIAS = 0.25
+# With a label, the column of the share that it would get from a worker on a random set of items.
+EVEN_RATE = "even_rate_"
 BIAS_COLUMNS = [
     f"{name}{end}" for name in ("confirmation_bias", "side") for end in ("", "_low", "_high")
 ]
@@ -162,7 +165,7 @@ def diagnose(
         ends = {"stated": stated_ends, "inferred": side_names}
         groups = _sides_of(stated_leanings, bias["side"].to_numpy(), ends, "workers")
         sides = _sides_of(stated_slants, items["slant"].to_numpy(), ends, "items")
-        group_votes = stated.group_votes(voices, groups, sides, label)
+        group_votes = stated.group_votes(voices.even, groups, sides, label)
 
     campaign = replace(
         campaign,
@@ -192,12 +195,14 @@ def _once_each(votes: Votes) -> Votes:
     """
     shape = (votes.n_tasks, votes.n_workers, votes.n_labels)
     cells = (votes.task.astype(np.int64) * shape[1] + votes.worker) * shape[2] + votes.label
+    later = None if votes.adaptive is None else cells[votes.adaptive]
     cells, counts = np.unique(cells, return_counts=True)
     _, firsts, pair = np.unique(cells // shape[2], return_index=True, return_inverse=True)
     leads = counts == np.maximum.reduceat(counts, firsts)[pair]
     kept = cells[leads & (np.bincount(pair, leads)[pair] == 1)]
     task, worker, label = (part.astype(np.int32) for part in np.unravel_index(kept, shape))
-    return replace(votes, task=task, worker=worker, label=label)
+    adaptive = None if later is None else np.isin(kept, later)
+    return replace(votes, task=task, worker=worker, label=label, adaptive=adaptive)
 
 
 def _describe_crowd(
@@ -206,7 +211,7 @@ def _describe_crowd(
     alpha, raw_agreement, agreement_note = agreement.describe_agreement(voices, ordered)
     dla_advisable, dla_note = agreement.advise_on_dla(voices, of_taste, ordered)
     names, abstentions = cast.labels.tolist(), cast.abstentions.sum()
-    shares = {n: share for n, share in zip(names, shares_of(merged), strict=True) if n is not None}
+    shares = {n: share for n, share in zip(names, shares_of(merged), strict=False) if n is not None}
     if copies.groups and alpha:
         agreement_note += " Workers who answer nearly the same count as one."
     return CrowdFindings(
@@ -247,6 +252,11 @@ def _count_answers(votes: Votes) -> pd.DataFrame:
         "abstentions": votes.abstentions,
         **with_interval("abstention_rate", rate, *wilson(rate, answers)),
     }
+    if votes.adaptive is not None:
+        rates = even_counts(votes).T / np.where(cast, cast, np.nan)
+        columns |= {
+            EVEN_RATE + str(label): one for label, one in zip(votes.labels, rates, strict=True)
+        }
     return pd.DataFrame(columns, index=votes.workers)
 
 

@@ -53,7 +53,7 @@ def weigh_hypotheses(votes: Votes, preferred_label: Any, report: Progress) -> We
         evidence = np.zeros((votes.n_workers, len(KINDS)))
         nothing = Mixture(evidence, np.full(len(KINDS), 1 / len(KINDS)), second=np.empty(0))
         return Weighing(nothing, None, hidden_sides=False, opposed_camp=False)
-    plain = _fit_without_sides(votes)
+    plain = fit_without_sides(votes)
     if not votes.worker_counts.any(axis=0).all():
         return Weighing(plain, None, hidden_sides=False, opposed_camp=False)
     report(0.2)
@@ -86,7 +86,7 @@ def weigh_hypotheses(votes: Votes, preferred_label: Any, report: Progress) -> We
     )
 
 
-def _fit_without_sides(votes: Votes) -> Mixture:
+def fit_without_sides(votes: Votes) -> Mixture:
     traits = np.indices((len(SKILLS), len(THRESHOLDS))).reshape(2, -1)
     skill, threshold = SKILLS[traits[0], None], THRESHOLDS[traits[1], None]
     chances = scipy.special.ndtr(skill * SIGNALS - threshold).clip(1e-3, 1 - 1e-3)

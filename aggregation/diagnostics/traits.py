@@ -7,9 +7,11 @@ each kind the worker happened to see.
 
 import numpy as np
 
+from aggregation.adaptive import SAMPLED, clarity, stage_means, stages
+from aggregation.diagnostics.hypotheses import fit_without_sides
 from aggregation.intervals import Z, with_interval
 from aggregation.methods.logistic import information, invert, solve
-from aggregation.votes import Floats, Votes
+from aggregation.votes import Floats, Ints, Votes
 
 LEVELS = np.linspace(0, 1, 21)
 STEPS = 10
@@ -37,8 +39,27 @@ def lean_and_discrimination(votes: Votes, second: Floats) -> dict[str, Floats]:
         rates += step / np.maximum(np.abs(step / room).max(axis=1, keepdims=True), 1)
 
     columns: dict[str, Floats] = {}
-    for name, sign, offset in ("lean", 1, 1), ("discrimination", -1, 0):
-        value = rates[:, 1] + sign * rates[:, 0] - offset
-        half = Z * np.sqrt(covariance @ [sign, 1] @ [sign, 1])
+    shown = _clarity(votes, second)
+    for name, sign, offset, unit in ("lean", 1, 1, 1), ("discrimination", -1, 0, shown):
+        value = ((rates[:, 1] + sign * rates[:, 0] - offset) / unit).clip(-1, 1)
+        half = Z * np.sqrt(covariance @ [sign, 1] @ [sign, 1]) / unit
         columns |= with_interval(name, value, (value - half).clip(-1), (value + half).clip(None, 1))
     return columns
+
+
+def _clarity(votes: Votes, second: Floats) -> Floats | int:
+    """(workers,) the share of their discrimination that can show on the items they were sent."""
+    if (stage := stages(votes)) is None or not len(sample := votes.as_even(stage == SAMPLED)):
+        return 1
+    standard = _slopes(sample, stage[stage == SAMPLED], fit_without_sides(sample).second)[SAMPLED]
+    lost = 1 - clarity(_slopes(votes, stage, second), standard)[stage]
+    # A vote shows skill only as far as the others tell what is true.
+    weights = (second - stage_means(stage, second)[stage]) ** 2
+    sums = [np.bincount(votes.worker, part, votes.n_workers) for part in (weights * lost, weights)]
+    return 1 - sums[0] / sums[1].clip(1e-12)
+
+
+def _slopes(votes: Votes, stage: Ints, second: Floats) -> Floats:
+    """(stages,) the discrimination of the whole crowd."""
+    apart = second - stage_means(stage, second)[stage]
+    return stage_means(stage, apart * votes.label) / stage_means(stage, apart**2).clip(1e-9)

@@ -12,6 +12,7 @@ from aggregation.files.labels import respell
 from aggregation.files.layouts.base import Hints
 from aggregation.files.layouts.fields import no_votes, require_rows
 from aggregation.files.table import Reading, Table, is_blank, quoted
+from aggregation.votes import ADAPTIVE
 
 ROLES = ("task", "worker", "label", "text", "reason")
 YES, NO = ("true", "yes", "1", "1.0"), ("false", "no", "0", "0.0", "")
@@ -29,7 +30,8 @@ def read_votes(
 ) -> Reading:
     """A missing label is an abstention. `items` (task, text) gives ids to a survey's questions.
 
-    With `reasons`, the table also has `reason` if the file gives workers' written reasons.
+    With `reasons`, the table also has `reason` if the file gives workers' written reasons. It
+    has `adaptive` if the file marks votes so, as the export of a campaign with a budget does.
     """
     table = sources.load(path, ROLES, columns, sheet)
     require_rows(table)
@@ -51,6 +53,11 @@ def read_votes(
             votes["reason"] = table.cells[column].str.strip()
     elif "reason" in table.wanted:
         raise InputError("Reasons are read only from a file with one vote per row (--layout long).")
+    if chosen is layouts.LAYOUTS["long"] and table.has(ADAPTIVE):
+        is_marked = table.says(ADAPTIVE, *YES)
+        # A column of that name with other values is someone else's.
+        if is_marked.any() and (is_marked | table.says(ADAPTIVE, *NO)).all():
+            votes[ADAPTIVE] = is_marked
     return table.reading(_without_repeats(table, votes), chosen.title, _items(table, found))
 
 

@@ -11,6 +11,7 @@ from aggregation.errors import InputError
 from aggregation.groups import weighing
 from aggregation.groups.ballots import Ballots, comparable
 from aggregation.groups.disclosure import Disclosure, disclose
+from aggregation.groups.footing import Footing
 from aggregation.groups.grouping import POOLED, SMALLEST_GROUP, cannot_conclude, form_groups
 from aggregation.groups.items import divides
 from aggregation.groups.leans import Design, Leans
@@ -99,12 +100,15 @@ def compare_groups(
         splits = np.triu(np.ones_like(each_label))[1:]
 
     design = Design(shared := ballots.shared)
-    by_label = [design.leans(score) for score in each_label.astype(float)]
-    tested = by_label[-len(scores) :] if values is None else [design.leans(values)]
+    footing = Footing.of(coded, design)
+    leans = (footing or design).leans
+    by_label = [leans(score) for score in each_label.astype(float)]
+    tested = by_label[-len(scores) :] if values is None else [leans(values)]
     tries = len(tested) * (len(names) if len(names) > 2 else 1)
     lean_p = np.array([each.difference.p_values() for each in tested]) * tries
     progress(0.5)
-    habits = np.array([each.of_workers * design.weight for each in tested])
+    as_cast = map(design.leans, scores) if footing else tested
+    habits = np.array([each.of_workers * design.weight for each in as_cast])
     pattern_p = pattern_p_value(shared, scores, habits)
     progress(0.7)
     shown = disclose(ballots, smallest_group)
@@ -261,6 +265,11 @@ def _notes(
         notes.append(f"Left out for sharing too few items with the others: {'; '.join(apart)}.")
     if unused:
         notes.append(f"No group stands for this part of the population: {'; '.join(unused)}.")
+    if votes.adaptive is not None:
+        notes.append(
+            "Hard items got more votes. The groups' shares and differences allow for that, and for "
+            "who came early or late, and are estimates for all the items."
+        )
     if len(ballots) < len(votes):
         notes.append("Where a worker voted on an item more than once, one of the votes counts.")
     return notes

@@ -83,8 +83,11 @@ class Design:
         """Compare the groups on a score for each label."""
         return self.of_votes(scores[self.shared.label])
 
-    def of_votes(self, given: Floats) -> Leans:
-        """Compare the groups on a score for each of the shared votes."""
+    def of_votes(self, given: Floats, regrow: Floats | float = 1) -> Leans:
+        """Compare the groups on a score for each of the shared votes.
+
+        `regrow` (groups,) undoes any shrinking of the groups' effects in those scores.
+        """
         shared, count = self.shared, self.shared.n_groups
         means = np.bincount(shared.task, given, shared.n_tasks) / self.voters
         of_workers = self._sum_by_worker(given - means[shared.task]) / self.votes
@@ -104,7 +107,8 @@ class Design:
 
         means = of_workers @ self.member / self.member.sum(axis=0)
         within = of_workers - self.member @ means
-        errors = np.sqrt([own, pooled])
+        effects = effects * regrow
+        errors = np.sqrt([own, pooled]) * np.resize(regrow, 2 * count)
         freedom = np.array([np.maximum(own_freedom, 1), np.full(2 * count, spare)])
         return Leans(
             Estimates(overall + effects, errors[:, :count], freedom[:, :count]),

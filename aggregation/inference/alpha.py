@@ -19,7 +19,7 @@ def agreement(
     """Return Krippendorff's alpha with its 95% interval, or None where it is undefined.
 
     The interval allows for other items and another crowd. `ordered` asks for ordinal alpha, and
-    `labels` then gives the order.
+    `labels` then gives the order. Votes marked `adaptive` are left out.
     """
     labels = order_of(votes, labels) if ordered else labels
     return alpha_of(encode(votes, labels=labels), ordered)
@@ -49,6 +49,7 @@ def krippendorff_alpha(
 
 
 def alpha_of(votes: Votes, ordered: bool = False) -> Interval | None:
+    votes = votes.even
     if (alpha := krippendorff_alpha(votes.task_counts, ordered=ordered)) is None:
         return None
     counts = votes.task_counts * (votes.task_counts.sum(axis=1, keepdims=True) >= 2)
@@ -61,8 +62,8 @@ def alpha_of(votes: Votes, ordered: bool = False) -> Interval | None:
     varied = 1 - (totals / total) @ (totals / total)
     most = 2 * total * varied * max(total / (totals @ totals / total) / 2, 1)
     share = spread.around(min(scale * (1 - alpha), 1), fewest=items * varied, most=most)
-    low = max(1 - share.high / scale, -1)
-    return Interval(alpha, min(low, alpha), max(1 - share.low / scale, alpha))
+    low, high = (float(1 - end / scale) for end in (share.high, share.low))
+    return Interval(alpha, min(max(low, -1.0), alpha), max(high, alpha))
 
 
 def _spread(votes: Votes, counts: Floats, ordered: bool, scale: float) -> Spread:

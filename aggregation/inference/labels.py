@@ -58,11 +58,12 @@ class LabelComparison:
         if (test := self.accuracy) is None:
             return "Without gold labels, nothing shows which is more accurate."
         items = f"{test.items:,} gold label{'s' * (test.items != 1)}"
-        figures = f"On {items}, the change is {test}."
+        scores = f"{test.before.value:.1%} to {test.after.value:.1%}"
+        figures = f"On {items}, it goes from {scores}, a change of {test}."
         if not test.is_real:
             return f"The difference in accuracy could be chance. {figures}"
         better = after if test.difference.value > 0 else before
-        return f"“{better}” is more accurate. {figures}"
+        return f"“{better}” has the higher accuracy. {figures}"
 
     def table(self) -> pd.DataFrame:
         """Return a row for accuracy and for each label's share of the items."""

@@ -16,21 +16,23 @@ from aggregation.votes import Ints, Votes, encode
 def label_shares(votes: pd.DataFrame, labels: Sequence[Any] | None = None) -> pd.DataFrame:
     """Return each label's share of the votes, as `value`, and its 95% interval, `low` to `high`.
 
-    The interval allows for other items and another crowd. Abstentions are left out.
+    The interval allows for other items and another crowd. Abstentions are left out, and so are
+    votes marked `adaptive`.
     """
     encoded = encode(votes, labels=labels)
-    if not len(encoded):
+    if not len(encoded.even):
         raise InputError("There are no votes to count.")
     return pd.DataFrame(map(asdict, shares_of(encoded)), encoded.labels)
 
 
 def shares_of(votes: Votes) -> list[Interval]:
+    votes = votes.even
     if not len(votes):
-        return [Interval(0.0, 0.0, 1.0)] * votes.n_labels
+        return []
     received = votes.task_counts.sum(axis=1)
     leverage = np.full(len(votes), 1 / len(votes))
     units = [np.count_nonzero(received), votes.has_voted.sum()]
-    fewest = min((count for count in units if count > 1), default=1)
+    fewest = min((int(count) for count in units if count > 1), default=1)
     shares = []
     for label, counts in enumerate(votes.task_counts.T):
         share = counts.sum() / len(votes)

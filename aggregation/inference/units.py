@@ -36,7 +36,9 @@ class Spread:
 
     def with_workers(self, worker: Ints, effects: Floats, leverage: Floats) -> "Spread":
         """Add the workers' part to the items', from the same two things for each vote."""
-        workers = Spread.between(np.bincount(worker, effects), np.bincount(worker, leverage))
+        workers = Spread.between(
+            *(np.bincount(worker, part).astype(float) for part in (effects, leverage))
+        )
         # Each vote's own noise is in both parts, and must count once.
         variance = self.variance + max(workers.variance - float(effects @ effects), 0)
         doubt = sum(part.variance**2 / part.freedom for part in (self, workers))

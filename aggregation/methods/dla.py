@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from aggregation import references as cited
+from aggregation.adaptive import even_counts
 from aggregation.methods.base import Estimate, Method
 from aggregation.methods.numerics import normalize
 from aggregation.methods.scores import ByWorker
 from aggregation.votes import Floats, Ints, Votes
 
 
-def rates_and_weights(counts: Ints) -> tuple[Floats, Floats]:
+def rates_and_weights(counts: Ints | Floats) -> tuple[Floats, Floats]:
     """From votes by (workers, labels), return each label's share and the weight of such a vote."""
     rates = normalize(counts)
     return rates, 1 - rates
@@ -22,7 +23,8 @@ class DLA(Method):
     """The paper's equation 3: a vote for k weighs 1 - r, r being the worker's share of votes for k.
 
     With more than two labels, k scores the sum of `[vote = k] - r` over the item's voters.
-    `probas_` holds shares of weight, which are scores and not calibrated probabilities.
+    `probas_` holds shares of weight, which are scores and not calibrated probabilities. Where
+    votes are marked `adaptive`, r is the share that the worker would give on a random set of items.
     """
 
     name = "dla"
@@ -40,7 +42,7 @@ class DLA(Method):
     is_run_with_copies_merged = True
 
     def estimate(self, votes: Votes) -> Estimate:
-        rates, weights = rates_and_weights(votes.worker_counts)
+        rates, weights = rates_and_weights(even_counts(votes))
         influence = self._influence(votes)
         # These are the paper's scores, raised alike for each vote so that none is negative. With
         # two labels, or equal rates, a vote then adds its weight to its own label and no more.
@@ -52,7 +54,8 @@ class DLA(Method):
             probas=normalize(scores.totals(votes)),
             scores=scores,
             vote_weights=influence * weights,
-            summary=f"Each item took the label with the most weight. {self.weight_meaning}",
+            summary=f"Each item took the label with the most weight. {self.weight_meaning}"
+            + " That allows for who was sent the hard items." * (votes.adaptive is not None),
         )
 
     def _influence(self, votes: Votes) -> Floats:

@@ -191,7 +191,8 @@ def _budget(study: Study) -> str:
     return (
         f"The campaign had a budget of {budget.total:,} votes, and spent {budget.spent:,}. Items "
         f"whose labels were less sure got more, from {budget.fewest_votes:,} to "
-        f"{budget.most_votes:,} each, so the plain agreement of all the votes is too low."
+        f"{budget.most_votes:,} each. Those votes are marked `adaptive` in `votes.csv`, and the "
+        "agreement, the shares of the votes and the workers' figures allow for them."
     ) + (f" An item got no more once its label had a probability of {stop:g}." if stop else "")
 
 

@@ -7,8 +7,10 @@ import pandas as pd
 from django.db.models import F, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
+from aggregation.votes import ADAPTIVE
 from annotation.exports import columns
 from annotation.models import Campaign, Question, Vote
+from annotation.queries.reviewing.adaptive import Marks
 from annotation.queries.reviewing.votes import answers, standing_exclusions
 
 _CHUNK_ROWS = 25_000
@@ -35,6 +37,8 @@ def vote_rows(
     fields += ["worker__outside_id"] * identify
     fields += ["wording"] * bool(question.earlier_wordings)
     fields += ["sides_were_swapped"] * has_pairs + ["reason"] * has_reasons
+    marks = Marks(campaign)
+    fields += ["item_id", "worker_id"] * marks.applies
     for rows in columns.chunks(votes, fields, _CHUNK_ROWS):
         table = pd.DataFrame(
             {
@@ -59,6 +63,8 @@ def vote_rows(
             table["hidden"] = rows["item__is_hidden"].astype(bool)
         if question.earlier_wordings:
             table["wording"] = columns.named(question.wordings, rows["wording"])
+        if marks.applies:
+            table[ADAPTIVE] = marks.of(rows["item_id"], rows["worker_id"])
         if identify:
             table = columns.identified(table, rows["worker__outside_id"])
         yield columns.marked(campaign, table)

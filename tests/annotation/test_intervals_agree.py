@@ -42,7 +42,8 @@ def test_every_way_in_gives_the_same_figures(owner, owner_client, tmp_path, monk
         table, notes = run(command)
         row = pd.read_csv(io.StringIO(table), index_col="measure").loc["accuracy"]
         assert row["after_low"] == pytest.approx(test.after.low, abs=1e-4)
-        assert f"is more accurate. On 400 gold labels, the change is {test}." in notes
+        assert "has the higher accuracy. On 400 gold labels" in notes
+        assert f"a change of {test}." in notes
     _, notes = run("diagnose votes.csv")
     assert f"{alpha:.2f}" in notes
     assert f"Votes for 'Factual': {share:.1%}" in notes
@@ -63,7 +64,7 @@ def test_every_way_in_gives_the_same_figures(owner, owner_client, tmp_path, monk
     assert f"Factual {share.value:.0%} ({share.low:.0%} to {share.high:.0%})" in overview
     for page in (overview, compare):
         assert f"{test.after.value:.1%} {test.after.low:.1%} to {test.after.high:.1%}" in page
-        assert f"the change is {test}" in page
+        assert f"a change of {test}" in page
     assert "Is the difference real?" in compare
 
     written = card.write(Study(question, result), result, [], identify=False)

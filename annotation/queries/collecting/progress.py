@@ -14,6 +14,7 @@ from annotation.models import Campaign, Question, Submission, Vote, outcomes
 from annotation.queries.collecting.balance import Balance, balance
 from annotation.queries.collecting.savings import Savings, savings
 from annotation.queries.reviewing import votes
+from annotation.queries.reviewing.adaptive import Marks
 from annotation.queries.reviewing.position_bias import PositionBias, position_bias
 from annotation.queries.reviewing.votes import NO_LABEL
 from annotation.queries.scans import AmongFew
@@ -47,7 +48,8 @@ class Progress:
     workers: int
     # Those who answered in the last ten minutes.
     active_workers: int
-    # Krippendorff's alpha, ordinal on a scale, or None where it is undefined.
+    # Krippendorff's alpha, ordinal on a scale, or None where it is undefined. Like the position
+    # bias, it leaves out the votes that a budget asked for because of earlier answers.
     agreement: float | None
     agreement_interval: aggregation.Interval | None
     # None unless the question compares a pair.
@@ -94,7 +96,8 @@ def progress(question: Question) -> Progress:
         needed, collected = budget.left - budget.saved, budget.spent
         items["incomplete"] = budget.items - budget.items_with_least
     sample, sampled_items = _sample(question, items["count"], crowd["workers"], answers)
-    sampled = votes.table_of(question, sample)
+    marks = Marks(campaign, sample.values("item"))
+    sampled = marks.added_to(votes.table_of(question, sample))
     alpha = aggregation.agreement(sampled, question.labels, question.is_scale)
     pace = _votes_per_minute(question)
     return Progress(
@@ -112,7 +115,7 @@ def progress(question: Question) -> Progress:
         active_workers=crowd["active"],
         agreement=alpha.value if alpha else None,
         agreement_interval=alpha,
-        position_bias=position_bias(question, sample),
+        position_bias=position_bias(question, sample, marks),
         agreement_sample=sampled_items,
         votes_per_minute=pace,
         seconds_left=60 * needed / pace if pace and needed and not campaign.is_studio else None,

@@ -7,13 +7,14 @@ import pandas as pd
 from django.db.models import Count, Q
 
 from aggregation.diagnostics import VERDICTS
+from aggregation.diagnostics.diagnosis import EVEN_RATE
 from aggregation.diagnostics.grounding import grounded
 from aggregation.diagnostics.verdicts import TENDENCIES
 from aggregation.methods.dla import rates_and_weights
 from annotation.errors import InputError
 from annotation.models import Campaign, Question, Run, Worker
 from annotation.queries import scans
-from annotation.queries.reviewing import results, votes
+from annotation.queries.reviewing import adaptive, results, votes
 
 TRAITS = ("lean", "favour", "discrimination", "confirmation_bias", "side")
 ESTIMATES = [f"{trait}{end}" for trait in TRAITS for end in ("", "_low", "_high")]
@@ -102,9 +103,18 @@ def copy_groups(crowd: dict[str, Any], table: pd.DataFrame) -> list[dict[str, An
 
 
 def rates(question: Question, workers: pd.Index) -> pd.DataFrame:
-    """Return each label's share of these workers' votes, and its DLA weight. NaN without votes."""
+    """Return each label's share of these workers' votes, and its DLA weight. NaN without votes.
+
+    Under a vote budget, the weights come from the diagnostics' rates, which allow for it.
+    """
     cast = _answer_counts(question, workers)[:, :-1]
     figures = np.where(cast.any(axis=1, keepdims=True), np.hstack(rates_and_weights(cast)), np.nan)
+    diagnostics = adaptive.applies(question.campaign) and results.latest_of_kind(
+        question, Run.Kind.DIAGNOSTICS
+    )
+    columns = [EVEN_RATE + label for label in question.labels]
+    if diagnostics and columns[0] in (found := results.worker_results(diagnostics)):
+        figures[:, len(columns) :] = 1 - found[columns].reindex(workers).to_numpy()
     return pd.DataFrame(figures, workers, _rate_columns(question))
 
 

@@ -19,6 +19,7 @@ from annotation.models import Campaign, Item, Share, Worker
 from annotation.queries.collecting import budget, quotas
 from annotation.queries.collecting.rounds import Rounds
 from annotation.queries.collecting.spending import Spending
+from annotation.queries.reviewing import adaptive
 from annotation.services import bulk
 from annotation.services.collecting import shares
 from annotation.services.locking import locked, need_whole_campaign
@@ -242,8 +243,10 @@ def _add_up_shares(ids: Sequence[int]) -> None:
 
 
 def _count_as_even(campaign: Campaign) -> None:
-    votes = campaign.votes_per_item
-    campaign.items.filter(even_votes__lt=votes).update(even_votes=votes)
+    # The votes that a budget chose stand for all the items only if every item catches up.
+    if not adaptive.applies(campaign):
+        votes = campaign.votes_per_item
+        campaign.items.filter(even_votes__lt=votes).update(even_votes=votes)
 
 
 def _raise(items: QuerySet[Item], more: Any, even_votes: Any) -> None:

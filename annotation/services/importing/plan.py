@@ -14,6 +14,7 @@ from aggregation import files
 from aggregation.files.items import IMAGES, ROLES, SIDES
 from aggregation.files.names import is_named, named
 from aggregation.files.table import quoted
+from aggregation.votes import ADAPTIVE
 from annotation.conf import private_files
 from annotation.errors import Conflict, InputError
 from annotation.models import Campaign, Import, Question
@@ -240,6 +241,7 @@ def _plan_votes(job: Import, question: Question, path: Path, options: dict[str, 
         **options,
     )
     plan, votes = Plan(reading, question), reading.table
+    is_adaptive, votes = ADAPTIVE in votes, votes.drop(columns=ADAPTIVE, errors="ignore")
     votes = votes.assign(label=_codes(question, votes["label"]))
     items = votes[["task"]].drop_duplicates()
     if len(reading.items):
@@ -251,6 +253,11 @@ def _plan_votes(job: Import, question: Question, path: Path, options: dict[str, 
     plan.new_votes = changes.new_votes(question, votes, plan.item_ids, plan.worker_ids)
     plan.left_out["votes that are already stored"] = len(votes) - len(plan.new_votes)
     plan.warnings = _about_unmatched_tasks(campaign, plan)
+    if is_adaptive:
+        plan.warnings.append(
+            "A vote budget chose some of these votes, which an import does not record. Agreement "
+            "and the workers' figures will not allow for it, as `labelhub diagnose` does."
+        )
     return plan
 
 

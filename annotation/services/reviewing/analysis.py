@@ -14,6 +14,7 @@ import aggregation
 from annotation.errors import InputError
 from annotation.models import ExplanationChunk, Question, Result, Run
 from annotation.queries.reviewing import comparison, labels, results, votes
+from annotation.queries.reviewing.adaptive import Marks
 from annotation.queries.reviewing.inputs import Fingerprint, Inputs
 from annotation.queries.reviewing.votes import NO_LABEL
 from annotation.services.background.jobs import Attempt
@@ -81,6 +82,7 @@ def _read(attempt: Attempt[Run]) -> Given:
         question.runs.filter(pk=run.pk, adopted_at__isnull=False).update(adopted_at=Now())
     inputs = Inputs(question)
     table = votes.vote_table(question, inputs.exclusions)
+    table = Marks(question.campaign).added_to(table)
     # The votes' checksum is of the very rows that were read. The rest is noted before it is
     # read, so that a change in between makes the run stale, not wrong.
     fingerprint = inputs.fingerprint(run, votes.checksum_of_table(table))

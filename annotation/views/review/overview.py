@@ -8,7 +8,7 @@ import aggregation
 from annotation.models import Campaign, Question, Run
 from annotation.queries.collecting import progress
 from annotation.queries.collecting.savings import Savings
-from annotation.queries.reviewing import comparison, labels, methods, results
+from annotation.queries.reviewing import adaptive, comparison, labels, methods, results
 from annotation.queries.reviewing.votes import NO_LABEL
 from annotation.queries.setup.access import Role
 from annotation.views.base import CampaignRequest, campaign_page, page
@@ -40,6 +40,7 @@ def overview(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
         freshness=fresh,
         alpha=counts.agreement_interval if is_alpha_live else measured["agreement_interval"],
         is_alpha_live=is_alpha_live,
+        is_adaptive=adaptive.applies(campaign),
         recommended=aggregation.METHODS[question.recommended_method],
         **_findings(question, run, diagnostics) if run else {},
     )

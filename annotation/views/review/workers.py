@@ -13,7 +13,7 @@ from aggregation.diagnostics.verdicts import RATES_HIGH, RATES_LOW
 from aggregation.scales import values_of
 from annotation.models import Campaign, Question, Run, Vote, Worker
 from annotation.queries.collecting import showing
-from annotation.queries.reviewing import conduct, labels, results, workers
+from annotation.queries.reviewing import adaptive, conduct, labels, results, workers
 from annotation.queries.setup.access import Role
 from annotation.templatetags.labelhub import number, percent
 from annotation.views.base import CampaignRequest, campaign_page, page
@@ -64,6 +64,7 @@ def worker_list(request: CampaignRequest, campaign: Campaign) -> HttpResponse:
         freshness=freshness(question, diagnostics),
         page=shown,
         rows=_with_shares(question, rows),
+        is_adaptive=adaptive.applies(campaign),
         **chosen,
     )
 
@@ -93,6 +94,7 @@ def worker_page(request: CampaignRequest, campaign: Campaign, pk: int) -> HttpRe
         worker=worker,
         name=common.name_of(request, worker),
         row=_with_shares(question, table.assign(pk=table.index).to_dict("records"))[0],
+        is_adaptive=adaptive.applies(campaign),
         habit=_habit(question, table[["lean_low", "lean_high"]]),
         crowd=diagnostics.summary if diagnostics else {},
         run=run,

@@ -53,7 +53,7 @@ def test_fitted_methods_and_series_are_compared_alike():
     assert found == aggregation.compare_labels(majority.labels_, auto.labels_, crowd.truth)
     assert found.accuracy.after == aggregation.accuracy(auto, crowd.truth)
     assert found.accuracy.after.value == pytest.approx(auto.labels_.eq(crowd.truth).mean())
-    assert found.verdict("Majority", "Auto").startswith("“Auto” is more accurate. On 400 gold")
+    assert found.verdict("Majority", "Auto").startswith("“Auto” has the higher accuracy. On 400")
     assert aggregation.compare_labels(majority, auto).accuracy is None
 
 
