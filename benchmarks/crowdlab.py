@@ -1,70 +1,58 @@
-"""cleanlab's CROWDLAB and its active-learning scores, with the results that `auto` would give."""
+"""cleanlab's CROWDLAB and its active-learning scores, under the names that `auto` gives them."""
 
 import io
 import warnings
+from collections.abc import Callable
 from contextlib import redirect_stdout
-from typing import Self
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
-
-from aggregation.methods.auto import words
-
-PENALTIES = (1, 4, 16)
 
 
 class Crowdlab:
-    """Its classifier has the text features of `auto`, and is retrained on each new consensus."""
+    """Its classifier learns the majority's labels out of sample, from `features` by `tasks`."""
 
-    def __init__(self, texts: pd.Series) -> None:
-        self.tasks, self.features = texts.index, words.features(texts)
-        self.predicted: np.ndarray | None = None
-
-    def fit(self, votes: pd.DataFrame) -> Self:
+    def __init__(self, votes: pd.DataFrame, tasks: pd.Index, features: sparse.csr_array) -> None:
         # Imported late, so that LabelHub's own methods can be measured without the extra.
         from cleanlab import multiannotator
 
-        codes, labels = pd.factorize(votes["label"], sort=True)
+        self.cleanlab, self.tasks = multiannotator, tasks
+        codes, self.labels = pd.factorize(votes["label"], sort=True)
         table = votes.assign(label=codes).pivot(index="task", columns="worker", values="label")
-        given = table.loc[self.tasks].to_numpy(float)
+        self.given = table.loc[tasks].to_numpy(float)
+        self.predicted = cross_val_predict(
+            # Unbalanced, it gives the commoner label too often, and CROWDLAB follows it.
+            LogisticRegression(class_weight="balanced"),
+            features,
+            _quietly(multiannotator.get_majority_vote_label, self.given),
+            cv=StratifiedKFold(10, shuffle=True, random_state=0),
+            method="predict_proba",
+        ).astype(float)
 
-        def combine() -> pd.DataFrame:
-            return multiannotator.get_label_quality_multiannotator(
-                given,
-                self.predicted,
-                return_detailed_quality=False,
-                return_annotator_stats=False,
-                verbose=False,
-            )["label_quality"]
+    @cached_property
+    def vote_values_(self) -> pd.Series:
+        scores, _ = _quietly(self.cleanlab.get_active_learning_scores, self.given, self.predicted)
+        return pd.Series(-scores, self.tasks).sort_index()
 
-        with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
-            if self.predicted is None:
-                first = multiannotator.get_majority_vote_label(given, verbose=False)
-                self.predicted = self._out_of_sample(first)
-            has_overlap = len(votes) > len(self.tasks)
-            if has_overlap:
-                self.predicted = self._out_of_sample(combine()["consensus_label"].to_numpy())
-                self._publish(combine(), labels)
-            scores = multiannotator.get_active_learning_scores(given, self.predicted)[0]
-        self.vote_values_ = pd.Series(-scores, self.tasks).sort_index()
-        return self
+    @cached_property
+    def probas_(self) -> pd.DataFrame:
+        """1 for its consensus label, since its quality score is not a probability for each."""
+        found = _quietly(
+            self.cleanlab.get_label_quality_multiannotator,
+            self.given,
+            self.predicted,
+            return_detailed_quality=False,
+            return_annotator_stats=False,
+        )
+        chosen = found["label_quality"]["consensus_label"].to_numpy()
+        return pd.DataFrame(np.eye(len(self.labels))[chosen], self.tasks, self.labels)
 
-    def _out_of_sample(self, consensus: np.ndarray) -> np.ndarray:
-        folds = StratifiedKFold(5, shuffle=True, random_state=0)
-        tries = [
-            cross_val_predict(
-                LogisticRegression(C=c), self.features, consensus, cv=folds, method="predict_proba"
-            )
-            for c in PENALTIES
-        ]
-        return min(tries, key=lambda predicted: log_loss(consensus, predicted)).astype(float)
 
-    def _publish(self, quality: pd.DataFrame, labels: pd.Index) -> None:
-        """It gives the probability of its own label only, so the others share the rest."""
-        sure = quality["consensus_quality_score"].to_numpy()[:, None]
-        is_chosen = quality["consensus_label"].to_numpy()[:, None] == np.arange(len(labels))
-        probas = np.where(is_chosen, sure, (1 - sure) / (len(labels) - 1))
-        self.probas_ = pd.DataFrame(probas, self.tasks, labels)
+def _quietly(function: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+    with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
+        return function(*arguments, **named)

@@ -20,7 +20,11 @@ import pandas as pd
 from aggregation_accuracy import DataSet, data_sets, score
 from crowdlab import Crowdlab
 
+from aggregation.methods.auto import words
+
 BUDGETS, MOST_VOTES = (2.5, 3, 3.5, 5), 10
+# CROWDLAB needs seconds for each round.
+PEER_BUDGET = 3
 FEWEST_ITEMS, FEWEST_ON_OFFER = 300, 9
 
 Fit = Callable[[pd.DataFrame], Any]
@@ -73,8 +77,9 @@ def against_peers(data: DataSet, with_peer: bool) -> Iterator[tuple[str, float, 
         fits["auto with text, chosen"] = auto(data, texts=texts)
         yield "auto with text, even", 5, five.fit("auto", texts=texts)
         if with_peer:
-            fits["CROWDLAB, chosen"] = Crowdlab(texts).fit
-            yield "CROWDLAB, even", 5, Crowdlab(texts).fit(five.votes)
+            peer = partial(Crowdlab, tasks=texts.index, features=words.features(texts))
+            yield "CROWDLAB, even", 5, peer(five.votes)
+            yield "CROWDLAB, chosen", *next(replay(data.votes, peer, by_value, (PEER_BUDGET,)))
     for name, fit in fits.items():
         for budget, model in replay(data.votes, fit, by_value, BUDGETS):
             yield name, budget, model
@@ -109,6 +114,8 @@ def main() -> None:
     for measure in "accuracy", "Brier score":
         table = pd.DataFrame(rows).pivot_table(measure, ["method", "votes"], "set")
         table["mean"] = table.mean(axis=1, skipna=False)
+        if measure != "accuracy":
+            table = table[~table.index.get_level_values("method").str.startswith("CROWDLAB")]
         print(measure, table.round(3).to_string(na_rep="-"), "", sep="\n")
 
 

@@ -92,8 +92,8 @@ def _encode_predictions(
 ) -> tuple[pd.Index, Ints, list[Any]]:
     model, models = factorize(frame["worker"])
     label, seen = factorize(frame["label"])
-    task, tasks = factorize(frame["task"])
-    task = positions(votes.tasks, tasks)[task]
+    named, tasks = factorize(frame["task"])
+    task = positions(votes.tasks, tasks)[named]
     codes = positions(votes.labels, seen)
     unknown = seen[(codes < 0) & (seen != "")].tolist()
     # Early in a study, a model may well give a label that nobody has voted for yet.

@@ -43,7 +43,7 @@ def learn(hints: Hints, votes: Votes, scores: Floats, recipe: Recipe) -> Prior:
     models = sum(by_model, np.zeros_like(scores))
 
     one_vote = max(_size(evidence * np.sqrt(redundancy / received.clip(1))), 1e-9)
-    is_hinted = (models + text).any(axis=1)
+    is_hinted = np.count_nonzero(models + text, axis=1) > 0
     overlap = recipe.hint_overlap * _size(models + text) / one_vote
     factor = redundancy / recipe.redundancy(received + overlap * (is_voted & is_hinted[:, None]))
     crowded = recipe.redundancy(received + 1)

@@ -34,7 +34,7 @@ def weights(
     earned = np.array([_beyond_chance(source[known], surprises) for source in sources])
     if len(kept := np.flatnonzero(earned)):
         rows = at_most(known, MOST_ITEMS)
-        features = np.stack([sources[each][rows] for each in kept])
+        features = np.stack([sources[each][rows] for each in kept.tolist()])
         scale = np.sqrt((features**2).mean(axis=(1, 2))).clip(1e-9)
         found[kept] = _likeliest(features / scale[:, None, None], probas[rows], usual) / scale
     return found * earned
