@@ -25,11 +25,15 @@ class Crowdlab:
         codes, self.labels = pd.factorize(votes["label"], sort=True)
         table = votes.assign(label=codes).pivot(index="task", columns="worker", values="label")
         self.given = table.loc[tasks].to_numpy(float)
+        if len(votes) > len(tasks):
+            majority = _quietly(multiannotator.get_majority_vote_label, self.given)
+        else:
+            majority = np.nanmax(self.given, axis=1).astype(int)
         self.predicted = cross_val_predict(
             # Unbalanced, it gives the commoner label too often, and CROWDLAB follows it.
             LogisticRegression(class_weight="balanced"),
             features,
-            _quietly(multiannotator.get_majority_vote_label, self.given),
+            majority,
             cv=StratifiedKFold(10, shuffle=True, random_state=0),
             method="predict_proba",
         ).astype(float)
