@@ -226,4 +226,5 @@ def _figure(row: dict[str, Any], name: str, spec: str) -> str:
 
 
 def _ranged(one: Interval, spec: str) -> str:
-    return f"{one.value:{spec}} ({one.low:{spec}} to {one.high:{spec}})"
+    ends = f"{one.low:{spec}} to {one.high:{spec}}".replace(" ", "\N{NO-BREAK SPACE}")
+    return f"{one.value:{spec}} ({ends})"

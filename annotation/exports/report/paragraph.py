@@ -16,7 +16,7 @@ from annotation.exports.report.words import (
 from annotation.models import Campaign, Run
 from annotation.queries.reviewing import flow as stages
 from annotation.queries.reviewing.study import Study
-from annotation.queries.setup.history import TEXTS
+from annotation.queries.setup.history import SETTINGS
 
 _WAYS_IN = {
     "Open link": "an open link",
@@ -64,18 +64,24 @@ def _task(study: Study) -> str:
     if question.is_scale:
         choice = f"a {len(names)}-point scale from {names[0]} to {names[-1]}"
     asked = "Workers were asked" if is_live else "The question is recorded as"
-    changes, others = len(question.earlier_wordings), len(campaign.asked) - 1
+    # A wording that nobody answered is no part of the study.
+    used = [question.current_wording]
+    if is_live and question.earlier_wordings:
+        used = sorted({position or 0 for position, _ in study.answers_by_wording}) or used
+    changes, others = len(used) - 1, len(campaign.asked) - 1
+    could_abstain = is_live and campaign.allows_abstention
+    could_abstain &= "allows_abstention" not in study.history.changed_settings
     times = "once" if changes == 1 else counted(changes, "time")
     return sentences(
         {
             "Workers drew sketches, and could look at and vote on each other's.": is_live
             and campaign.is_studio,
-            f"{asked} {quoted(question.wording)}, with {choice}.": True,
-            f"The wording changed {times}, and this is the last.": changes and is_live,
+            f"{asked} {quoted(question.wordings[used[-1]])}, with {choice}.": True,
+            f"The wording changed {times}, and this is the last.": changes,
             f"The same items had {counted(others, 'other question')}, analysed apart.": others,
             "Each item was a pair"
             f"{', whose sides LabelHub showed in random order' * is_live}.": question.compares_pair,
-            "Workers could answer “I don't know”.": is_live and campaign.allows_abstention,
+            "Workers could answer “I don't know”.": could_abstain,
         }
     )
 
@@ -84,7 +90,11 @@ def _recruitment(study: Study) -> str:
     if not study.history.is_live:
         return ""
     effort, campaign = study.effort, study.campaign
-    changed = [TEXTS[name] for name in TEXTS if name in study.history.changed_settings]
+    changed = [SETTINGS[name] for name in SETTINGS if name in study.history.changed_between_answers]
+    # Today's settings speak for the study only if they never changed.
+    kept_checks = study.history.changed_settings.isdisjoint(
+        ["attention_checks", "failures_to_exit"]
+    )
     ways = listed([_WAYS_IN.get(title, title) for title in effort.platforms] or ["a link"])
     who = "Those who worked in LabelHub" if study.history.has_imported_votes else "They"
     without, limit = study.answered_without_consent, campaign.failures_to_exit
@@ -96,7 +106,7 @@ def _recruitment(study: Study) -> str:
             f"{who} came through {ways}{agreed}.": True,
             f"Consent is on record for all but {without:,} of those who answered.": without
             and study.consented,
-            f"The task had {checks}{rule}.": campaign.attention_checks,
+            f"The task had {checks}{rule}.": campaign.attention_checks and kept_checks,
             f"The {listed(changed or [''])} changed during collection.": changed,
         }
     )

@@ -51,6 +51,12 @@ class History:
     def changed_settings(self) -> set[str]:
         return {event.setting for event in self.of(Event.Kind.CHANGED)}
 
+    @property
+    def changed_between_answers(self) -> set[str]:
+        first, last = self.first_answer_at, self.last_answer_at
+        changes = self.of(Event.Kind.CHANGED)
+        return {one.setting for one in changes if first and last and first < one.at < last}
+
     def of(self, kind: str) -> list[Event]:
         return [event for event in self.events if event.kind == kind]
 

@@ -19,7 +19,7 @@ from annotation.services.reviewing import runs
 from annotation.services.setup import campaigns, sharing
 from labelhub.cli import app
 from tests.support import factories, grouped, modelled
-from tests.support.reported import CODE, SURVEY, collected, paragraph, report
+from tests.support.reported import CHECK, CODE, SURVEY, collected, paragraph, report
 
 pytestmark = pytest.mark.django_db
 
@@ -263,3 +263,13 @@ def test_quotas_are_told_as_the_overview_has_them():
 
     assert balance.in_words(balance.balance(campaign)) in paragraph(campaign)
     assert "| No answer: screened out | \N{MINUS SIGN}1 |" in report(campaign)
+
+
+def test_edits_after_the_last_answer_are_not_what_workers_met_with():
+    campaign = factories.opened(allows_abstention=False)
+    factories.Voter(campaign).answer_all()
+    before = paragraph(campaign)
+    late = {"allows_abstention": True, "consent": "Agree?", "attention_checks": [CHECK]}
+    campaigns.update(campaign, question="Later?", instructions="Later.", **late)
+    assert paragraph(campaign) == before
+    assert "the consent form changed. Until then there was no text." in report(campaign)
