@@ -1,10 +1,15 @@
+import errno
+import sqlite3
+from contextlib import closing
 from importlib.metadata import version
 
 import pytest
+from django.db import OperationalError
 from typer.testing import CliRunner
 
 from annotation.models import Item
 from labelhub.cli import app
+from labelhub.cli.refusals import explain
 from tests.support import factories
 
 pytestmark = pytest.mark.django_db
@@ -41,3 +46,12 @@ def test_create_takes_the_column_options_that_its_refusals_suggest(tmp_path):
 def test_a_pause_that_reopens_says_so():
     campaign = factories.closed([("t0", "ann", "Factual")])
     assert "from closed to paused" in run("campaign", "pause", campaign.slug).stderr
+
+
+def test_a_full_disk_is_named_whatever_was_being_written():
+    with closing(sqlite3.connect(":memory:")) as database, pytest.raises(sqlite3.Error) as full:
+        database.executescript("PRAGMA max_page_count = 1; CREATE TABLE more (pages)")
+    failed = OperationalError()
+    failed.__cause__ = full.value
+    for error in (failed, OSError(errno.ENOSPC, "No space left on device")):
+        assert explain(error).startswith("The disk is full.")
