@@ -11,6 +11,9 @@ _SOURCES = {
     recipes.GUESSING.title: references.MACE,
     recipes.SCALE.title: references.GRADED_RESPONSE,
     BIAS_MODEL: references.CONFIRMATION_BIAS,
+    # Runs that 0.1.0 stored also name these.
+    "the confirmation-bias model": references.CONFIRMATION_BIAS,
+    "DLA": references.DLA,
 }
 
 

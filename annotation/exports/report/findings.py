@@ -44,8 +44,9 @@ def agreement(study: Study) -> list[Block]:
         said = ["Agreement cannot be measured without different labels on items with two votes."]
     if found.alpha:
         said += ["The interval is a jackknife's, and allows for other items and another crowd."]
-    if found.alpha and study.budget:
-        said += ["The budget gave contested items more votes, which lowers alpha."]
+    # The diagnostics' own note says so.
+    if found.is_live and study.is_adaptive:
+        said += ["Votes that the budget sent to hard items are left out, as they would lower it."]
     blocks: list[Block] = [Text(" ".join(said))]
     if shares := [*zip(question.labels, results.vote_shares(question, findings), strict=False)]:
         rows = [[label, _ranged(share, ".1%")] for label, share in shares]

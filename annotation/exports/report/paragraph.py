@@ -175,6 +175,7 @@ def _agreement(study: Study) -> str:
         return "Agreement could not be measured."
     kind = "ordinal" if study.question.is_scale else "nominal"
     basis = {
+        ", on the votes that the budget did not choose": study.is_adaptive,
         ", estimated from a sample of the votes": agreement.sampled_items,
         ", with excluded workers counted": agreement.is_live and study.flow.excluded_answers,
         ", with workers who answered nearly the same counted as one": not agreement.is_live

@@ -12,7 +12,15 @@ from annotation.models import Question, Run, Vote, outcomes
 from annotation.queries.collecting import balance, progress
 from annotation.queries.collecting.savings import Savings, savings
 from annotation.queries.recruiting.effort import Effort, effort
-from annotation.queries.reviewing import comparison, groups, labels, predictions, results, votes
+from annotation.queries.reviewing import (
+    adaptive,
+    comparison,
+    groups,
+    labels,
+    predictions,
+    results,
+    votes,
+)
 from annotation.queries.reviewing.flow import Flow, flow
 from annotation.queries.reviewing.inputs import Inputs
 from annotation.queries.reviewing.makeup import MakeUp, make_up
@@ -54,6 +62,10 @@ class Study:
     @cached_property
     def budget(self) -> Savings | None:
         return savings(self.campaign)
+
+    @cached_property
+    def is_adaptive(self) -> bool:
+        return adaptive.applies(self.campaign)
 
     @cached_property
     def quotas(self) -> str:

@@ -193,6 +193,8 @@ def test_it_cites_only_the_method_that_was_used():
     assert ("li2019exploiting" in cited) == (blend.model_weights_["EBCC"] >= 0.02)
     assert cited
     assert "hovy2013learning" not in cited
+    stored = blend.references_for("From DLA (14%) and the confirmation-bias model (86%).")
+    assert {source.key for source in stored} == {"wallace2022debiased", "gemalmaz2021accounting"}
 
 
 def test_users_text_stays_text():
@@ -273,3 +275,11 @@ def test_edits_after_the_last_answer_are_not_what_workers_met_with():
     campaigns.update(campaign, question="Later?", instructions="Later.", **late)
     assert paragraph(campaign) == before
     assert "the consent form changed. Until then there was no text." in report(campaign)
+
+
+def test_under_a_budget_alpha_is_the_overviews_and_says_which_votes_it_counts(owner, owner_client):
+    campaign = factories.opened(slug="thrifty", owner=owner, vote_budget=9, least_votes=2)
+    for label in ("Opinion", "Factual", "Factual"):
+        factories.Voter(campaign).answer_all(label)
+    alpha = owner_client.get("/campaigns/thrifty/").context["alpha"]
+    assert f"was {alpha:z.2f}, on the votes that the budget did not choose." in paragraph(campaign)
