@@ -15,14 +15,9 @@ from annotation.services.setup.quotas import LONGEST_NAME, MOST_GROUPS, MOST_VOT
 
 class GroupForm(EntryForm):
     id = forms.CharField(required=False, widget=forms.HiddenInput)
-    name = forms.CharField(label="Name", max_length=LONGEST_NAME, help_text="No worker sees it.")
+    name = forms.CharField(label="Name", max_length=LONGEST_NAME)
     votes = forms.IntegerField(label="Votes for each item", min_value=1, max_value=MOST_VOTES)
-    values = Lines(
-        "Answers or values that count, one on each line",
-        3,
-        required=False,
-        help_text="Empty for the group's name alone. A group with its own link needs none.",
-    )
+    values = Lines("Answers or values that count, one on each line", 3, required=False)
 
 
 class QuotasForm(EditForm):

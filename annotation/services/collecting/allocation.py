@@ -39,10 +39,19 @@ def first_target(campaign: Campaign) -> int:
 def admit(campaign: Campaign, new_items: QuerySet[Item]) -> None:
     """Give an import's items their targets. Until then they have 0, and nobody is given them."""
     new_items.filter(target=0).update(target=first_target(campaign))
-    if campaign.quotas:
-        for ids in _chunks(shares.lacking(campaign, new_items)):
-            shares.create(campaign, ids)
-            follow_recount(campaign, ids)
+    if not campaign.quotas:
+        return
+    ids = shares.lacking(campaign, new_items)
+    answered: list[int] = []
+    for some in _chunks(ids):
+        shares.create(campaign, some)
+        met = Item.with_staged.filter(pk__in=some).exclude(
+            vote_count=0, abstentions=0, skip_count=0
+        )
+        answered += met.values_list("pk", flat=True)
+    if len(ids) >= _ROWS_A_LOCK:
+        bulk.refresh_statistics(Share)
+    follow_recount(campaign, answered)
 
 
 def start_afresh(campaign: Campaign) -> None:

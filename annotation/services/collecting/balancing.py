@@ -11,7 +11,6 @@ from django.db.models import Case, F, Value, When
 
 from annotation.models import Campaign, Exclusion, Share, Skip, Vote, Worker
 from annotation.queries.collecting import balance, budget, quotas
-from annotation.services import bulk
 from annotation.services.collecting import allocation, leases
 from annotation.services.locking import need_whole_campaign
 
@@ -33,8 +32,6 @@ def follow_settings(before: Campaign, campaign: Campaign) -> bool:
         held = Counter(budget.holders(campaign).values_list("item", "quota_group"))
         for (item, group), count in held.items():
             Share.objects.filter(item=item, quota_group=group).update(leases=count)
-        if campaign.item_count >= bulk.BATCH_ROWS:
-            bulk.refresh_statistics(Share)
     allocation.plan(campaign)
     leases.release_beyond_quotas(campaign)
     return True

@@ -47,14 +47,13 @@ def take_next(campaign: Campaign, worker: Worker) -> Item | None:
 
 def _take_free(campaign: Campaign, worker: Worker) -> Item | None:
     wanted, lock = _wanted(campaign, worker), row_lock(skip_locked=True)
-    item_id = _item_id(campaign)
+    pick = f"SELECT {_item_id(campaign)} {_wanted(campaign, worker, to_lock=True)}"
     # From a random point: a shared order leaves groups of workers who never overlap.
     onward = (
-        f"SELECT {item_id} {wanted}"
-        f" AND slots.claimed = (SELECT slots.claimed {wanted} {_LEAST_CLAIMED})"
+        f"{pick} AND slots.claimed = (SELECT slots.claimed {wanted} {_LEAST_CLAIMED})"
         f" AND slots.shuffle_key >= %(start)s ORDER BY slots.shuffle_key LIMIT 1 {lock}"
     )
-    first = f"SELECT {item_id} {wanted} {_LEAST_CLAIMED} {lock}"
+    first = f"{pick} {_LEAST_CLAIMED} {lock}"
     for choice in (onward, first):
         if taken := execute(
             f"UPDATE labelhub_item SET leases = leases + 1 WHERE id = ({choice})"
@@ -240,23 +239,26 @@ def is_full(campaign: Campaign) -> bool:
     return not campaign.imports.filter(is_published=True, finished_at=None).exists()
 
 
-def _free(campaign: Campaign) -> str:
+def _free(campaign: Campaign, *, to_lock: bool = False) -> str:
     """The rows that have a free slot, on items that some question can be asked about."""
-    rows, joined = "labelhub_item slots", ""
-    if campaign.quotas:
-        # SQLite reads the left table of a CROSS JOIN first. A pick locks the rows of both.
-        rows = "labelhub_share slots CROSS JOIN labelhub_item item"
-        joined = "item.id = slots.item_id AND "
     # Told the id, PostgreSQL would take a new campaign for an empty one and sort all its items.
-    free = f"FROM {rows} WHERE {joined}slots.campaign_id = (SELECT %(campaign)s)"
-    free += " AND slots.claimed < slots.target AND has_content"
+    is_free = "slots.campaign_id = (SELECT %(campaign)s) AND slots.claimed < slots.target"
+    if not campaign.quotas:
+        free = f"FROM labelhub_item slots WHERE {is_free} AND has_content"
+    elif to_lock:
+        # A pick locks the rows of both. SQLite reads the left table of a CROSS JOIN first.
+        free = "FROM labelhub_share slots CROSS JOIN labelhub_item item"
+        free += f" WHERE item.id = slots.item_id AND {is_free} AND has_content"
+    else:
+        # Only such items have shares, and PostgreSQL is slow to plan a join.
+        return f"FROM labelhub_share slots WHERE {is_free}"
     if all(question.compares_pair for question in campaign.asked):
         return f"{free} AND (text_a <> '' OR image_a <> '')"
     return free
 
 
-def _wanted(campaign: Campaign, worker: Worker) -> str:
-    return f"{_free(campaign)} {_for(campaign, worker)}"
+def _wanted(campaign: Campaign, worker: Worker, *, to_lock: bool = False) -> str:
+    return f"{_free(campaign, to_lock=to_lock)} {_for(campaign, worker)}"
 
 
 def _leased_and_short(campaign: Campaign) -> str:
