@@ -103,7 +103,9 @@ def _named(group: GroupBalance) -> str:
     return group.name if is_plain else f"{group.name} ({', '.join(group.values)})"
 
 
-def _group(campaign: Campaign, position: int, lost: Counter[tuple[int, int]]) -> GroupBalance:
+def _group(
+    campaign: Campaign, position: int, lost: Counter[tuple[int, int | None]]
+) -> GroupBalance:
     group, own = quotas.groups(campaign)[position], shares(campaign).filter(quota_group=position)
     # A budget that has run out promises less than the quota.
     asked = Greatest("target", group["votes"]) if campaign.vote_budget else F("target")
@@ -141,7 +143,7 @@ def _unreplaced(campaign: Campaign) -> QuerySet[Vote]:
     return Vote.objects.filter(worker__in=excluded.values("worker"), label__isnull=False)
 
 
-def _unreplaced_votes(campaign: Campaign) -> Counter[tuple[int, int]]:
+def _unreplaced_votes(campaign: Campaign) -> Counter[tuple[int, int | None]]:
     """Count, by item and group, the excluded votes that shares still count."""
     if campaign.vote_budget:
         return Counter()

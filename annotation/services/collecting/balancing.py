@@ -31,7 +31,8 @@ def follow_settings(before: Campaign, campaign: Campaign) -> bool:
     if campaign.quotas:
         held = Counter(budget.holders(campaign).values_list("item", "quota_group"))
         for (item, group), count in held.items():
-            Share.objects.filter(item=item, quota_group=group).update(leases=count)
+            if group is not None:
+                Share.objects.filter(item=item, quota_group=group).update(leases=count)
     allocation.plan(campaign)
     leases.release_beyond_quotas(campaign)
     return True
