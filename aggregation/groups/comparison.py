@@ -21,6 +21,7 @@ from aggregation.votes import Floats, Ints, Votes, encode
 
 ALPHA = 0.05
 REST = "Everyone else"
+STAGGERED = "The groups came at different stages of the budget, so no pattern was looked for."
 # How the tests share the chance of a false alarm. One that cannot be run passes its share on.
 ALLOWANCES = {"lean": 0.5, "pattern": 0.4, "items": 0.1}
 
@@ -109,7 +110,9 @@ def compare_groups(
     progress(0.5)
     as_cast = map(design.leans, scores) if footing else tested
     habits = np.array([each.of_workers * design.weight for each in as_cast])
-    pattern_p = pattern_p_value(shared, scores, habits)
+    # An item's first votes and its later ones differ item by item, whoever casts them.
+    is_staggered = footing is not None and footing.is_staggered
+    pattern_p = None if is_staggered else pattern_p_value(shared, scores, habits)
     progress(0.7)
     shown = disclose(ballots, smallest_group)
     divided = divides(ballots, shown, splits, scores)
@@ -151,7 +154,7 @@ def compare_groups(
         _soft_labels(coded, ballots, shown, names),
         pd.DataFrame(changes, coded.tasks[changed.listed]),
         {name: int(count) for name, count in counts.items()},
-        _notes(coded, ballots, formed, names, unused, smallest_group),
+        _notes(coded, ballots, formed, names, unused, smallest_group) + [STAGGERED] * is_staggered,
     )
 
 

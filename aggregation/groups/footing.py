@@ -70,6 +70,11 @@ class Footing:
             )
         return left.clip(1e-3)
 
+    @property
+    def is_staggered(self) -> bool:
+        """Whether the stages tell most of what sets some group's votes apart."""
+        return bool(self.left.min() < 1 / 2)
+
     def _within_items(self, values: Floats | Flags) -> Floats:
         task = self.shared.task
         return values - (np.bincount(task, values) / np.bincount(task).clip(1))[task]

@@ -81,7 +81,9 @@ def test_coming_late_is_no_difference_and_a_real_one_keeps_its_size():
     real = aggregation.compare_groups(votes, is_odd.map(str))
 
     assert aggregation.compare_groups(naive(votes), is_late.map(str)).p_value < 0.05
-    assert aggregation.compare_groups(votes, is_late.map(str)).p_value > 0.05
+    late = aggregation.compare_groups(votes, is_late.map(str))
+    assert late.p_value > 0.05
+    assert late.tests["pattern"] is None is not real.tests["pattern"]
     assert real.p_value < 0.01
     assert real.groups["share_0"].to_numpy() == pytest.approx(truth, abs=0.02)
 
