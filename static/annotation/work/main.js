@@ -121,7 +121,7 @@ async function arrive() {
   remember({ unsent: undefined, unsaved: undefined, secret: memory.secret ?? randomId() });
   const { token, secret } = memory;
   // Someone who began without a group's link joins again, as the same worker, to bring it.
-  const { via } = config.params;
+  const via = config.params?.via;
   if (token && (!via || memory.via)) {
     try {
       return await nextStep(await catchUp());
