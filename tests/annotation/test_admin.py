@@ -26,6 +26,9 @@ def campaign(owner):
     campaign.asked[0].gold.create(item=campaign.items.get(), label=0)
     factories.import_rows(campaign, "models", [{"task": "t0", "model": "m", "label": "Opinion"}])
     campaign.refits.create()
+    campaign.shares.create(
+        item=campaign.items.get(), quota_group=0, target=1, passes_left=1, shuffle_key=0
+    )
     campaign.invitations.create(name="secret-id")
     campaign.workers.get().submissions.create(platform="link", started_at=campaign.created_at)
     campaign.items.get().versions.create(version=1, strokes=[])

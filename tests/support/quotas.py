@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from annotation.models import Share
+from annotation.models import Share, Skip
 from annotation.queries.collecting import quotas
 from tests.support.factories import Voter
 
@@ -33,16 +33,17 @@ def mixes(campaign):
 
 def check_shares(campaign):
     """For a campaign with no exclusions."""
-    workers = {worker.pk: worker for worker in campaign.workers.all()}
+    answers = list(campaign.votes.values_list("item", "worker__quota_group", "worker", "label"))
+    voted = {row[:3] for row in answers if row[3] is not None}
+    skips = Skip.objects.filter(item__campaign=campaign)
+    passed = {row[:3] for row in answers} - voted
+    passed |= set(skips.values_list("item", "worker__quota_group", "worker"))
+    votes, passes = (Counter(row[:2] for row in rows) for rows in (voted, passed))
+    holders = campaign.workers.exclude(lease_ends_at=None)
+    leases = Counter(holders.values_list("item", "quota_group"))
     shares = Share.objects.filter(item__campaign=campaign)
     assert len(shares) == campaign.item_count * len(quotas.groups(campaign))
     for share in shares:
-        own = {pk for pk, worker in workers.items() if worker.quota_group == share.quota_group}
-        answers = share.item.votes.filter(worker__in=own)
-        voters = {vote.worker_id for vote in answers if vote.label is not None}
-        passes = len({vote.worker_id for vote in answers} - voters)
-        passes += share.item.skips.filter(worker__in=own).count()
-        holders = [pk for pk in own if workers[pk].lease_ends_at]
-        leases = sum(workers[pk].item_id == share.item_id for pk in holders)
-        assert (share.vote_count, share.leases) == (len(voters), leases)
-        assert share.passes_left == quotas.total(campaign) - passes
+        key = share.item_id, share.quota_group
+        assert (share.vote_count, share.leases) == (votes[key], leases[key])
+        assert share.passes_left == quotas.total(campaign) - passes[key]

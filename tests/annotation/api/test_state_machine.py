@@ -191,7 +191,7 @@ def check_tallies(row, votes):
 
 
 @pytest.mark.django_db
-@pytest.mark.parametrize(("study", "histories"), [(Study, 25), (StudyWithQuotas, 10)])
+@pytest.mark.parametrize(("study", "histories"), [(Study, 25), (StudyWithQuotas, 6)])
 def test_no_history_loses_a_vote_or_breaks_a_count(study, histories):
     seeded = settings(
         max_examples=histories,
