@@ -7,8 +7,11 @@ INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --ed
 demo: .venv/has-product
 	$(BIN)/labelhub demo $(if $(PORT),--port $(PORT))
 
+# The tests start hundreds of commands, which need compiled modules and no pool of threads each.
+# They also wait on servers, so a third process keeps two cores busy.
 test: .venv/has-tests
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(TESTS)
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 \
+		$(BIN)/pytest --numprocesses 3 --dist loadfile $(TESTS)
 
 lint: .venv/has-linters
 	$(BIN)/ruff check .

@@ -28,7 +28,7 @@ def free_bytes() -> int:
 
 def room_for_uploads() -> int:
     """An upload passes through the temporary folder on its way to the data folder."""
-    return min(map(_spare_bytes, (settings.DATA_DIR, tempfile.gettempdir())))
+    return min(_spare_bytes(settings.DATA_DIR), _spare_bytes(tempfile.gettempdir()))
 
 
 def _spare_bytes(folder: Path | str) -> int:

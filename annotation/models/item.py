@@ -32,7 +32,7 @@ class Item(Tallied):
     warning = models.CharField(max_length=500, blank=True, db_default="", default="")
     # An item that came with votes may be a bare id. It is analysed, and never shown to a worker.
     has_content = models.GeneratedField(
-        expression=~Q(text="", image="", strokes__isnull=True, text_a="", image_a=""),
+        expression=~Q(text="", image="", strokes__isnull=True, text_a="", image_a=""),  # type: ignore[arg-type]
         output_field=models.BooleanField(),
         db_persist=True,
     )
