@@ -20,6 +20,7 @@ from labelhub.cli import (
     export,
     groups,
     hosting,
+    imports,
     models,
     plan,
     quotas,
@@ -37,6 +38,15 @@ app = typer.Typer(
 )
 for command in (hosting.demo, hosting.serve, hosting.worker, hosting.backup, hosting.restore):
     app.command(rich_help_panel="Hosting")(command)
+for bringing_in in (
+    imports.import_items,
+    imports.import_votes,
+    imports.import_gold,
+    imports.import_workers,
+    imports.undo_import,
+):
+    campaign.app.command()(bringing_in)
+campaign.app.command("imports")(imports.list_imports)
 campaign.app.command()(export.export)
 campaign.app.command()(reward.reward)
 campaign.app.command()(quotas.quotas)

@@ -1,50 +1,28 @@
-"""`labelhub campaign`."""
+"""`labelhub campaign`: setting one up, collecting its votes and choosing its result."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
 from labelhub.cli import output
-
-if TYPE_CHECKING:
-    from annotation.models import Campaign, Run
+from labelhub.cli.campaign_common import (
+    Count,
+    Name,
+    Ordered,
+    Pair,
+    QuestionName,
+    Reason,
+    Taste,
+    Wait,
+    change_and_tell,
+    find_campaign,
+    find_run,
+    those_given,
+)
+from labelhub.cli.imports import ITEMS_READING, column_options, import_file
 
 app = typer.Typer(help="Create, fill, open, close and export campaigns.", no_args_is_help=True)
-
-File = Annotated[Path, typer.Argument(exists=True, metavar="FILE")]
-Count = Annotated[int | None, typer.Option(min=1, metavar="N")]
-Wait = Annotated[bool, typer.Option("--wait", help="Return when the results are ready.")]
-QuestionName = Annotated[
-    str | None, typer.Option(metavar="NAME", help="A question's short name. Default: the first.")
-]
-
-# What a question is made of.
-Name = Annotated[str | None, typer.Option(help="The question's short name. Default: q1, q2, ...")]
-Ordered = Annotated[bool, typer.Option("--ordered", help="The labels are a scale, low to high.")]
-Pair = Annotated[
-    bool, typer.Option("--pair", help="The first label favours side A of a pair, and the last B.")
-]
-Taste = Annotated[bool, typer.Option("--taste", help="The question has no right answer.")]
-Reason = Annotated[
-    Literal["none", "optional", "required"] | None, typer.Option(help="Ask for a written reason.")
-]
-
-ITEMS_READING = {
-    "sheet": output.Sheet,
-    "task_column": output.TaskColumn,
-    "text_column": output.TextColumn,
-    "image_column": output.ImageColumn,
-    "strokes_column": output.StrokesColumn,
-    "slant_column": output.SlantColumn,
-    "gold_column": output.GoldColumn,
-    "text_a_column": output.TextAColumn,
-    "text_b_column": output.TextBColumn,
-    "image_a_column": output.ImageAColumn,
-    "image_b_column": output.ImageBColumn,
-    "warning_column": output.WarningColumn,
-}
 
 
 @app.callback()
@@ -124,7 +102,7 @@ def create(
         raise typer.BadParameter(
             "--least-votes, --most-votes and --stop-confidence need --vote-budget"
         )
-    given = _given(
+    given = those_given(
         question=question,
         **_answering(labels, ordered, pair, preferred_label, taste, reason),
         context_fields=[_context_field(column) for column in context] if context else None,
@@ -144,7 +122,9 @@ def create(
     campaign = campaigns.create(slug, template=template, **given)
     if items:
         try:
-            _import(campaign, "items", items, sheet=reading["sheet"], columns=_columns(reading))
+            import_file(
+                campaign, "items", items, sheet=reading["sheet"], columns=column_options(reading)
+            )
             if problem := budget.lack_of_votes(campaign):
                 raise InputError(problem)
         except BaseException:
@@ -173,126 +153,12 @@ def add_question(
     from annotation.services.setup import campaigns
 
     answering = _answering(labels, ordered, pair, preferred_label, taste, reason)
-    with locked(_find(slug)) as campaign:
+    with locked(find_campaign(slug)) as campaign:
         kept = [{"name": asked.name} for asked in campaign.asked]
         campaigns.update(
-            campaign, questions=[*kept, _given(name=name, wording=question, **answering)]
+            campaign, questions=[*kept, those_given(name=name, wording=question, **answering)]
         )
     typer.echo(campaign.asked[-1].name)
-
-
-@app.command()
-@output.with_options(ITEMS_READING)
-def import_items(
-    slug: str,
-    file: File,
-    question: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="What a gold column answers. Default: the first."),
-    ] = None,
-    **reading: Any,
-) -> None:
-    """Add texts, pairs, sketches or a ZIP of images, or add columns to the items there are."""
-    sheet, columns = reading["sheet"], _columns(reading)
-    _import(_find(slug), "items", file, question=question, sheet=sheet, columns=columns)
-
-
-@app.command()
-def import_votes(
-    slug: str,
-    file: File,
-    question: QuestionName = None,
-    layout: output.Layout = None,
-    sheet: output.Sheet = None,
-    task_column: output.TaskColumn = None,
-    worker_column: output.WorkerColumn = None,
-    label_column: output.LabelColumn = None,
-    text_column: output.TextColumn = None,
-    reason_column: output.ReasonColumn = None,
-) -> None:
-    """Add votes that were collected elsewhere, and any items they name."""
-    columns = output.column_mapping(
-        task=task_column,
-        worker=worker_column,
-        label=label_column,
-        text=text_column,
-        reason=reason_column,
-    )
-    _import(
-        _find(slug), "votes", file, question=question, layout=layout, sheet=sheet, columns=columns
-    )
-
-
-@app.command()
-def import_gold(
-    slug: str,
-    file: File,
-    question: QuestionName = None,
-    hold_out: Annotated[
-        bool, typer.Option("--hold-out", help="Use it to measure accuracy, never to label.")
-    ] = False,
-    sheet: output.Sheet = None,
-    task_column: output.TaskColumn = None,
-    label_column: output.LabelColumn = None,
-) -> None:
-    """Add labels that are known to be right."""
-    columns = output.column_mapping(task=task_column, label=label_column)
-    _import(
-        _find(slug),
-        "gold",
-        file,
-        question=question,
-        hold_out=hold_out,
-        sheet=sheet,
-        columns=columns,
-    )
-
-
-@app.command()
-def import_workers(
-    slug: str,
-    file: File,
-    sheet: output.Sheet = None,
-    worker_column: output.WorkerColumn = None,
-    leaning_column: output.LeaningColumn = None,
-) -> None:
-    """Add workers' stated leanings and other attributes."""
-    columns = output.column_mapping(worker=worker_column, leaning=leaning_column)
-    _import(_find(slug), "workers", file, sheet=sheet, columns=columns)
-
-
-@app.command("imports")
-def list_imports(slug: str) -> None:
-    """List a campaign's imports, newest first."""
-    for job in _find(slug).imports.all():
-        state = "undone" if job.is_undone and job.state == "succeeded" else job.state
-        typer.echo(f"{job.pk}\t{job.what}\t{state}\t{job.file_name}")
-
-
-@app.command()
-def undo_import(
-    slug: str,
-    import_id: Annotated[int, typer.Argument(metavar="IMPORT")],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what it would do.")] = False,
-) -> None:
-    """Remove what an import added and restore what it replaced. Workers' answers stay."""
-    from annotation.errors import InputError, NotFound
-    from annotation.services import importing
-    from annotation.services.background import performing
-
-    if (job := _find(slug).imports.filter(pk=import_id).first()) is None:
-        raise NotFound(f"There is no import {import_id}. `labelhub campaign imports` lists them.")
-    if dry_run:
-        effects = importing.preview_undo(job)
-    else:
-        importing.undo(job)
-        performing.wait_for(job)
-        if job.error:
-            raise InputError(job.error)
-        effects = job.summary["undone"]
-    output.note(f"Undoing the import of {job} would do this." if dry_run else f"Undid {job}.")
-    for sentence in importing.describe_undo(effects):
-        output.note(sentence)
 
 
 @app.command("open")
@@ -301,8 +167,8 @@ def open_campaign(slug: str) -> None:
     from annotation.queries.collecting import quotas
     from annotation.services.setup import campaigns
 
-    campaign = _find(slug)
-    _change(campaign, campaigns.open)
+    campaign = find_campaign(slug)
+    change_and_tell(campaign, campaigns.open)
     links = [f"{name}\t{link}" for name, link in quotas.links(campaign).items()]
     typer.echo("\n".join(links) or campaign.worker_link)
 
@@ -312,7 +178,7 @@ def pause(slug: str) -> None:
     """Hand out no more items until it is opened again."""
     from annotation.services.setup import campaigns
 
-    _change(_find(slug), campaigns.pause)
+    change_and_tell(find_campaign(slug), campaigns.pause)
 
 
 @app.command()
@@ -321,7 +187,7 @@ def close(slug: str, wait: Wait = False) -> None:
     from annotation.services.setup import campaigns
     from labelhub.cli import reports
 
-    campaign = _find(slug)
+    campaign = find_campaign(slug)
     started = campaigns.close(campaign)
     output.note(f"Closed {slug}." if started else f"Closed {slug}. It has no votes to analyse.")
     reports.follow(started, wait=wait)
@@ -340,7 +206,7 @@ def run(
     from labelhub.cli import reports
 
     parameters = output.parse_parameters(method, param)
-    started = runs.start(_find(slug).question_named(question), method, parameters)
+    started = runs.start(find_campaign(slug).question_named(question), method, parameters)
     reports.follow([started], wait=wait)
     if started.is_trial:
         output.note(
@@ -356,7 +222,7 @@ def refresh(slug: str, wait: Wait = False) -> None:
     from annotation.services.reviewing import runs
     from labelhub.cli import reports
 
-    reports.follow(runs.refresh(_find(slug)), wait=wait)
+    reports.follow(runs.refresh(find_campaign(slug)), wait=wait)
 
 
 @app.command()
@@ -371,8 +237,8 @@ def choose(
     from annotation.errors import InputError
     from annotation.services.reviewing import runs
 
-    campaign = _find(slug)
-    chosen = _find_run(campaign, run_id)
+    campaign = find_campaign(slug)
+    chosen = find_run(campaign, run_id)
     if question and campaign.question_named(question) != chosen.question:
         raise InputError(
             f"Run {run_id} is of the question {chosen.question.name!r}, not {question!r}."
@@ -391,7 +257,7 @@ def status(
     """Show the state, questions, counts and runs."""
     from labelhub.cli.status import print_status
 
-    print_status(_find(slug), question, as_json=as_json)
+    print_status(find_campaign(slug), question, as_json=as_json)
 
 
 @app.command("list")
@@ -425,56 +291,3 @@ def _answering(
 def _context_field(column: str) -> dict[str, str]:
     name = column.removesuffix(":markdown")
     return {"name": name, "format": "text" if name == column else "markdown"}
-
-
-def _columns(params: dict[str, Any]) -> dict[str, str]:
-    """Gather a command's `--ROLE-column` options."""
-    options = {name: value for name, value in params.items() if name.endswith("_column")}
-    return output.column_mapping(**{n.removesuffix("_column"): v for n, v in options.items()})
-
-
-def _change(campaign: "Campaign", service: Callable[["Campaign"], object]) -> None:
-    from annotation.services.setup import consequences
-
-    with consequences.watching(campaign) as found:
-        service(campaign)
-        sentences = found().values()
-    for sentence in sentences:
-        output.note(sentence)
-
-
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def _find(slug: str) -> "Campaign":
-    from annotation.errors import NotFound
-    from annotation.models import Campaign
-    from annotation.services import importing
-    from annotation.services.setup import campaigns
-
-    campaign = Campaign.objects.filter(slug=slug).first()
-    if campaign is None:
-        raise NotFound(f"There is no campaign {slug!r}. `labelhub campaign list` shows them all.")
-    importing.finish_interrupted(campaign.imports.all())
-    campaigns.close_if_overdue(campaign)
-    return campaign
-
-
-def _find_run(campaign: "Campaign", pk: int) -> "Run":
-    from annotation.errors import NotFound
-
-    if (found := campaign.runs.filter(pk=pk).first()) is None:
-        raise NotFound(f"The campaign has no run {pk}.")
-    return found
-
-
-def _import(campaign: "Campaign", what: str, file: Path, **options: object) -> None:
-    from annotation.services import importing
-
-    with output.naming(file):
-        summary = importing.import_now(campaign, what, file, **_given(**options))
-    for sentence in importing.describe(summary):
-        output.note(sentence)
-    if summary["warnings"] or summary["changes"]:
-        output.note(f"To undo it: labelhub campaign undo-import {campaign.slug} {summary['id']}")

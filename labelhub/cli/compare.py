@@ -7,7 +7,7 @@ import typer
 
 from labelhub.cli import output as shared
 from labelhub.cli.aggregate import Labels, Votes, _read, _refuse_to_overwrite
-from labelhub.cli.campaign import Ordered, QuestionName, _find
+from labelhub.cli.campaign_common import Ordered, QuestionName, find_campaign
 
 if TYPE_CHECKING:
     from aggregation import LabelComparison
@@ -68,7 +68,7 @@ def campaign_compare(
     output: shared.Output = None,
 ) -> None:
     """Test whether two runs' labels differ by more than chance, in accuracy and in shares."""
-    campaign = _find(slug)
+    campaign = find_campaign(slug)
 
     from annotation.queries.reviewing import comparison, results
     from annotation.templatetags.labelhub_review import run_name

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from labelhub.cli.campaign_common import find_campaign, find_run
+
 if TYPE_CHECKING:
     from annotation.models import Question, Run
 
@@ -51,7 +53,6 @@ def export(
     from aggregation.files import format_of
     from aggregation.files.writers import write_blocks
     from annotation import exports
-    from labelhub.cli.campaign import _find, _find_run
 
     if what == "bundle" and (output.suffix.lower() != ".zip" if output else sys.stdout.isatty()):
         raise typer.BadParameter("the bundle needs a name that ends in .zip", param_hint="-o")
@@ -65,10 +66,10 @@ def export(
             raise typer.BadParameter(problem, param_hint="-o")
     elif output and what != "bundle":
         format = format_of(output)
-    campaign = _find(slug)
+    campaign = find_campaign(slug)
     chosen = None
     if run is not None:
-        chosen = _find_run(campaign, run)
+        chosen = find_run(campaign, run)
     elif what == "groups":
         chosen = _current_comparison(campaign.question_named(question), attribute or [])
     elif what not in ("votes", "models"):

@@ -7,7 +7,7 @@ import typer
 
 from labelhub.cli import output as shared
 from labelhub.cli.aggregate import Labels, Votes, _refuse_to_overwrite
-from labelhub.cli.campaign import Ordered, QuestionName, _find
+from labelhub.cli.campaign_common import Ordered, QuestionName, find_campaign
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,7 +74,7 @@ def campaign_groups(
     from annotation.services.background import performing
     from annotation.services.reviewing import runs
 
-    run = runs.start_groups(_find(slug).question_named(question), by, _shares(population))
+    run = runs.start_groups(find_campaign(slug).question_named(question), by, _shares(population))
     performing.wait_for(run)
     if run.state != run.State.SUCCEEDED:
         raise InputError(run.error or "The comparison was cancelled.")

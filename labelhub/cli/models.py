@@ -7,8 +7,9 @@ import typer
 
 from labelhub.cli import output as shared
 from labelhub.cli.aggregate import Labels, Votes, _read, _refuse_to_overwrite
-from labelhub.cli.campaign import File, Ordered, QuestionName, _columns, _find, _import
+from labelhub.cli.campaign_common import File, Ordered, QuestionName, find_campaign
 from labelhub.cli.groups import _attribute
+from labelhub.cli.imports import column_options, import_file
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -107,15 +108,17 @@ def import_models(
 ) -> None:
     """Add models' labels (task, worker, label). They never count as people's votes."""
     given = {"model_name": model, "model_version": version, "model_prompt": prompt}
-    options = {"question": question, "sheet": sheet, "columns": _columns(call.params)} | given
-    _import(_find(slug), "models", file, **options)
+    options = {"question": question, "sheet": sheet, "columns": column_options(call.params)} | given
+    import_file(find_campaign(slug), "models", file, **options)
 
 
 def list_models(slug: str, question: QuestionName = None) -> None:
     """List the models whose labels have been imported."""
     from annotation.queries.reviewing import predictions
 
-    for model in predictions.counted(predictions.annotators(_find(slug).question_named(question))):
+    for model in predictions.counted(
+        predictions.annotators(find_campaign(slug).question_named(question))
+    ):
         typer.echo(f"{model.title}\t{model.labels} labels")
 
 
@@ -128,7 +131,7 @@ def remove_model(
     from annotation.queries.reviewing import predictions
     from annotation.services.setup import removal
 
-    campaign = _find(slug)
+    campaign = find_campaign(slug)
     removal.remove_model(campaign, predictions.named(campaign.question_named(question), model).pk)
     shared.note(f"Removed {model}.")
 
@@ -137,7 +140,7 @@ def use_models(slug: str, switch: Annotated[Literal["on", "off"], typer.Argument
     """Let the models' labels inform those of the Automatic method, or stop that."""
     from annotation.services.setup import campaigns
 
-    campaign = campaigns.update(_find(slug), uses_models=switch == "on")
+    campaign = campaigns.update(find_campaign(slug), uses_models=switch == "on")
     effect = "inform" if campaign.uses_models else "do not inform"
     shared.note(f"Models' labels {effect} the labels that auto computes from now on.")
 
@@ -156,7 +159,7 @@ def campaign_audit(
     from annotation.services.background import performing
     from annotation.services.reviewing import runs
 
-    run = runs.start_audit(_find(slug).question_named(question), epsilon, by)
+    run = runs.start_audit(find_campaign(slug).question_named(question), epsilon, by)
     performing.wait_for(run)
     if run.state != run.State.SUCCEEDED:
         raise InputError(run.error or "The audit was cancelled.")

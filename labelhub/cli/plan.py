@@ -15,7 +15,7 @@ from labelhub.cli.aggregate import (
     _read_texts,
     _refuse_to_overwrite,
 )
-from labelhub.cli.campaign import Ordered, QuestionName, Taste, _find
+from labelhub.cli.campaign_common import Ordered, QuestionName, Taste, find_campaign
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -123,7 +123,7 @@ def campaign_plan(
     from annotation.services.reviewing import runs
 
     _refuse_to_overwrite([], [output, plot])
-    asked = _find(slug).question_named(question)
+    asked = find_campaign(slug).question_named(question)
     run = plans.current(asked) or runs.start_plan(asked)
     performing.wait_for(run)
     if run.state != run.State.SUCCEEDED:

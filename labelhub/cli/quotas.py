@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from labelhub.cli.campaign import _change, _find
+from labelhub.cli.campaign_common import change_and_tell, find_campaign
 
 if TYPE_CHECKING:
     from annotation.queries.collecting.balance import GroupBalance
@@ -42,10 +42,10 @@ def quotas(
 
     if bool(by) != bool(group) or (remove and by):
         raise typer.BadParameter("give both --by and --group, or --remove, or none of them")
-    campaign = _find(slug)
+    campaign = find_campaign(slug)
     if by or remove:
         wanted = {"by": by, "groups": [_group(text) for text in group]} if group else {}
-        _change(campaign, partial(campaigns.update, quotas=wanted))
+        change_and_tell(campaign, partial(campaigns.update, quotas=wanted))
     found, addresses = balance.balance(campaign), links(campaign)
     if as_json:
         typer.echo(json.dumps(found and asdict(found) | {"links": addresses}, indent=2))

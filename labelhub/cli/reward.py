@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from labelhub.cli import output
+from labelhub.cli.campaign_common import find_campaign
 
 
 def reward(
@@ -17,7 +18,8 @@ def reward(
 ) -> None:
     """Record what workers were paid, for the methods report."""
     from annotation.services.setup import campaigns
-    from labelhub.cli.campaign import _find
 
-    campaigns.update(_find(slug), reward=amount, reward_per_answer=per_answer, currency=currency)
+    campaigns.update(
+        find_campaign(slug), reward=amount, reward_per_answer=per_answer, currency=currency
+    )
     output.note("The reward is saved.")
