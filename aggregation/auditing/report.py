@@ -96,11 +96,19 @@ def full_audit(
     """
     epsilon = check_epsilon(epsilon)
     coded, names, predicted = _encode(votes, predictions, labels, ordered, gold)
+    notes = []
+    if coded.adaptive is not None:
+        notes.append(
+            f"The audit leaves out the {int(coded.adaptive.sum()):,} votes that a budget sent to "
+            "hard items, where people do little better than a weak model. To audit on more, give "
+            "every item at least two votes."
+        )
+        if not len(coded := coded.even):
+            raise cannot_conclude("a budget chose every vote, so none stands for all the items.")
     values = values_of(coded.labels) if ordered and coded.n_labels > 2 else None
     ballots = in_order(coded, np.zeros(coded.n_workers, np.int64), 1)
     panel = Panel(ballots, coded.labels, values, coded.gold)
     sides = None if slants is None else sides_of(slants, coded.tasks)
-    notes = []
     if len(ballots) < len(coded):
         notes.append("Where a worker voted on an item more than once, one of the votes counts.")
     siding = None

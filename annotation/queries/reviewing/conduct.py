@@ -8,14 +8,15 @@ import pandas as pd
 from django.db.models import F, Sum
 
 from aggregation.scales import values_of
-from annotation.models import Question, Worker
-from annotation.queries import sql
-from annotation.queries.reviewing import votes
+from annotation.models import Question, Vote, Worker
+from annotation.queries import scans, sql
+from annotation.queries.reviewing import adaptive, votes
 
 MOST_ANSWERS = 20_000
 # Drift rests on a sample of their items where those have more votes than this between them.
 MOST_VOTES_COMPARED = 50_000
 MOST_WORKERS_COMPARED = 2000
+MOST_ITEMS_COMPARED = 5000
 MOST_STRETCHES = 10
 SHORTEST_STRETCH = 10
 QUICK_SECONDS = 1
@@ -58,7 +59,7 @@ def conduct_of(question: Question, worker: Worker) -> Conduct | None:
     timed = worker.votes.filter(
         question=question, seconds__isnull=False, label__isnull=False
     ).order_by("-pk")
-    columns = ["label", "seconds", "shown_order", "item_id", "item__vote_count"]
+    columns = ["label", "seconds", "shown_order", "item_id", "item__vote_count", "item__even_votes"]
     table = sql.frame(timed[:MOST_ANSWERS], columns)[::-1].reset_index(drop=True)
     if table.empty:
         return None
@@ -69,7 +70,7 @@ def conduct_of(question: Question, worker: Worker) -> Conduct | None:
         quick_share=(table["seconds"] < QUICK_SECONDS).mean(),
         streak=_longest_streak(table["label"].to_numpy(dtype=int)),
         first_button_share=(table["label"] == table["shown_order"].map(first_buttons)).mean(),
-        stretches=_stretches(question, table),
+        stretches=_stretches(question, _comparable(question, worker, table)),
     )
 
 
@@ -79,16 +80,13 @@ def button_order_effect(question: Question) -> tuple[float, float] | None:
     With two labels, the first one's share among those who saw it first, and second. On a scale,
     the mean rating of those who saw it rise, and fall. Otherwise the share of votes that went to
     the first button, and the share that its labels got from everyone. All rest on the latest
-    workers to join.
+    workers to join or, under a budget, on even votes, since buttons sway more on hard items.
     """
     if not question.campaign.join_count or question.compares_pair:
         return None
-    joined = question.campaign.workers.filter(joined_at__isnull=False).order_by("-pk")
-    latest = joined.values("pk")[:MOST_WORKERS_COMPARED]
-    given = question.answer_counts.filter(worker__in=latest, label__gte=0)
-    by_order = given.annotate(order=F("worker__turn") % len(question.orders))
     counts = np.zeros((len(question.orders), len(question.labels)))
-    for order, label, total in by_order.values_list("order", "label").annotate(total=Sum("count")):
+    count = _even_votes_by_order if adaptive.applies(question.campaign) else _votes_by_order
+    for order, label, total in count(question):
         counts[int(order), label] = total
     cast = counts.sum(axis=1)
     if np.count_nonzero(cast) < 2:
@@ -100,6 +98,43 @@ def button_order_effect(question: Question) -> tuple[float, float] | None:
     firsts = [order[0] for order in question.orders]
     shares = counts / cast.sum()
     return shares[:, firsts].trace(), shares.sum(axis=1) @ shares.sum(axis=0)[firsts]
+
+
+def _votes_by_order(question: Question) -> list[tuple[int, int, int]]:
+    joined = question.campaign.workers.filter(joined_at__isnull=False).order_by("-pk")
+    latest = joined.values("pk")[:MOST_WORKERS_COMPARED]
+    given = question.answer_counts.filter(worker__in=latest, label__gte=0)
+    by_order = given.annotate(order=F("worker__turn") % len(question.orders))
+    return list(by_order.values_list("order", "label").annotate(total=Sum("count")))
+
+
+def _even_votes_by_order(question: Question) -> list[tuple[int, int, int]]:
+    items = question.campaign.items.order_by("shuffle_key").values("pk")[:MOST_ITEMS_COMPARED]
+    given = Vote.objects.filter(
+        scans.AmongFew(F("item"), items),
+        question=question,
+        label__isnull=False,
+        shown_order__isnull=False,
+    )
+    table = sql.frame(given, ["item_id", "worker_id", "shown_order", "label"])
+    is_adaptive = adaptive.Marks(question.campaign, items).of(table["item_id"], table["worker_id"])
+    totals = table[~is_adaptive].value_counts(["shown_order", "label"]).reset_index()
+    return list(totals.itertuples(index=False))
+
+
+def _comparable(question: Question, worker: Worker, table: pd.DataFrame) -> pd.DataFrame:
+    """Under a budget, keep the votes that had others beside them whatever they said.
+
+    An item's only even vote is joined by others mostly when it looks wrong.
+    """
+    marks = adaptive.Marks(question.campaign, worker.votes.values("item"))
+    if not marks.applies:
+        return table
+    is_adaptive = marks.of(table["item_id"], pd.Series(worker.pk, table.index))
+    # Among unordered labels, it takes two others to see how often others agree.
+    fewest = 2 if question.is_scale or len(question.labels) == 2 else 3
+    has_others = table["item__vote_count"] >= fewest
+    return table[has_others & (is_adaptive | (table["item__even_votes"] > 1))]
 
 
 def _longest_streak(labels: np.ndarray) -> Streak:

@@ -5,6 +5,7 @@ from scipy import stats
 
 from aggregation import InputError, audit, full_audit
 from aggregation.diagnostics.agreement import raw_agreement
+from aggregation.simulation.budget import collect, simulate_pool, telling_texts
 from aggregation.simulation.models import simulate_models
 from aggregation.votes import encode
 from benchmarks.audit import calibration
@@ -205,3 +206,20 @@ def test_order_abstentions_repeats_and_ids_as_text_change_nothing():
 def test_bad_input_is_refused(said, options, message):
     with pytest.raises(InputError, match=message):
         audit(frame(ann="yn", bob="yy"), said, **options)
+
+
+def test_the_votes_that_a_budget_sent_to_hard_items_do_not_lower_agreement():
+    pool = simulate_pool(items=800, workers=13, labels=4)[["task", "worker", "label"]]
+    people, model = pool[pool["worker"] < 12], pool[pool["worker"] == 12]
+    votes = collect(people, 3, texts=telling_texts(people))
+    truth = audit(people, model).iloc[0]
+
+    found, plain = full_audit(votes, model), audit(votes.drop(columns="adaptive"), model).iloc[0]
+
+    row = found.models.iloc[0]
+    for name in ("agreement", "people_agreement"):
+        assert row[f"{name}_low"] < truth[name] < row[f"{name}_high"]
+        assert plain[f"{name}_high"] < truth[name]
+    assert f"leaves out the {votes['adaptive'].sum():,} votes" in found.notes[0]
+    with pytest.raises(InputError, match="a budget chose every vote"):
+        audit(votes.assign(adaptive=True), model)
