@@ -100,8 +100,8 @@ def full_audit(
     if coded.adaptive is not None:
         notes.append(
             f"The audit leaves out the {int(coded.adaptive.sum()):,} votes that a budget sent to "
-            "hard items, where people do little better than a weak model. To audit on more, give "
-            "every item at least two votes."
+            "hard items, where people do little better than a weak model. To audit on more, raise "
+            "the least votes for each item."
         )
         if not len(coded := coded.even):
             raise cannot_conclude("a budget chose every vote, so none stands for all the items.")

@@ -65,7 +65,11 @@ def presentation(study: Study, *, for_editor: bool) -> list[Block]:
     if not study.has_visitors:
         return [Text("Nobody worked in LabelHub, so this was not recorded.")]
     facts = {
-        "Items came in a random order, the least covered first.": not campaign.is_studio,
+        "Items came in a random order, the least covered first.": not (
+            campaign.is_studio or study.is_adaptive
+        ),
+        "Each item's first votes were asked for in a random order. A vote budget chose the items "
+        "for the rest, so later workers saw harder ones.": study.is_adaptive,
         f"The target was {counted(campaign.votes_per_item, 'vote')} for each item.": not (
             campaign.is_studio or campaign.vote_budget or campaign.quotas
         ),
