@@ -38,9 +38,11 @@ def test_exact_copies_change_no_estimate_more_than_one_of_them_does(crowd):
         five.workers.loc[one.workers.index, traits], one.workers[traits], atol=0.01
     )
     assert five.workers.loc[COPIES, "discrimination"].tolist() == pytest.approx([0.4] * 5, abs=0.1)
-    assert asdict(five.campaign) | {"copy_groups": [], "worker_groups": [21]} == asdict(
-        one.campaign
+    note = five.campaign.agreement_note.removesuffix(
+        " Workers who answer nearly the same count as one."
     )
+    alone = {"copy_groups": [], "worker_groups": [21], "agreement_note": note}
+    assert asdict(five.campaign) | alone == asdict(one.campaign)
     assert not five.campaign.two_sides
 
 

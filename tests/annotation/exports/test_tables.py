@@ -253,7 +253,7 @@ def test_refusals_come_before_the_first_byte():
     campaign, other = factories.closed(VOTES), factories.closed(VOTES)
     campaign.items.update(text="x" * 40_000)
 
-    with pytest.raises(InputError, match="Excel cell holds at most"):
+    with pytest.raises(InputError, match="a cell holds at most 32,767"):
         exports.export(campaign, "labels", "xlsx")
     with pytest.raises(InputError, match="Unknown format"):
         exports.export(campaign, "votes", "pdf")

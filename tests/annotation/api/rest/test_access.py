@@ -42,7 +42,7 @@ def test_each_role_can_do_exactly_its_share(furnished, api_as):
         *("list_votes", "list_workers", "get_worker", "list_exclusions", "list_runs", "get_run"),
         *("list_labels", "list_worker_results", "compare_runs", "get_diagnostics"),
         *("get_evaluation", "get_conduct", "export", "explain_item"),
-        *("list_models", "get_audit", "get_group_comparison"),
+        *("list_models", "get_audit", "get_group_comparison", "get_plan"),
     }
     editor = statuses(api_as("ed", campaign, "editor"), IN_CAMPAIGN, ids)
     assert {name for name, status in editor.items() if status == 403} == {

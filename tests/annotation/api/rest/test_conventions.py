@@ -61,6 +61,8 @@ def test_queries_do_not_grow_with_the_rows(api):
     )
     runs.start(campaign.question_named(), "glad")
     campaign.workers.update(joined_at=campaign.created_at)
+    for worker in campaign.workers.all():
+        worker.submissions.create(platform="link", started_at=campaign.created_at)
     invitations.invite(campaign, "abcdef")
     for name in "abc":
         sharing.add_collaborator(campaign, factories.user(name).username, "viewer")
@@ -75,7 +77,7 @@ def test_queries_do_not_grow_with_the_rows(api):
 
     # One for the token, one for the campaign, perhaps one for its questions, and then the page.
     expected = dict.fromkeys(["exclusions", "imports", "pay", "collaborators", "invitations"], 3)
-    expected |= {"items": 6, "workers": 5, "votes": 5, "runs": 12, "labels": 12}
+    expected |= {"items": 6, "workers": 6, "votes": 5, "runs": 12, "labels": 12}
     expected |= {f"runs/{run}/workers": 7}
     assert {name: queries(f"campaigns/study/{name}/") for name in expected} == expected
     assert [queries("campaigns/"), queries("tokens/")] == [3, 2]

@@ -55,7 +55,7 @@ def test_a_viewer_reads_by_pseudonym_and_changes_nothing(owner, owner_client, si
     owners, viewers = (pages(client, found) for client in (owner_client, viewer))
 
     assert all(any(secret in page.text for page in owners.values()) for secret in secrets)
-    assert set(viewers) == {*LISTS, "item", "worker", "what-if"}
+    assert set(viewers) == {*LISTS, "item", "worker", "what-if", "groups", "models", "plan"}
     for name, page in viewers.items():
         assert not [secret for secret in secrets if secret in page.text], name
         assert page.text.count("csrfmiddlewaretoken") == 1, f"{name} offers more than Sign out"

@@ -89,7 +89,7 @@ def test_a_method_that_needs_two_labels_says_so_and_is_not_offered(study, owner_
 
 def test_gold_staleness_and_the_choice_belong_to_one_question(study):
     before = [results.result(question) for question in study.asked]
-    campaigns.open(study)
+    campaigns.pause(study)
 
     def stale():
         return [results.stale_because(run.question, run) for run in before]
