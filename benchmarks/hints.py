@@ -11,6 +11,7 @@ FOLDER is as for fewer_votes.py. Apart from a set's own texts, all hints here ar
 import argparse
 import resource
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -28,6 +29,8 @@ from aggregation.simulation.hints import simulate_predictions, simulate_texts
 
 # Words in each text, and the first character of its alphabet.
 TEXTS = {"sentences": (25, "a"), "documents": (500, "a"), "Chinese sentences": (20, "一")}
+# A weak hint tips close calls both ways, so on a small set one draw of it shows mostly luck.
+DRAWS = 8
 
 
 def hints_for(data: DataSet) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -41,22 +44,23 @@ def hints_for(data: DataSet) -> Iterator[tuple[str, dict[str, Any]]]:
         yield "own texts", {"texts": texts}
         yield "own texts, shuffled", {"texts": texts.set_axis(shuffled.index)}
     yield "texts about other items", {"texts": simulate_texts(shuffled)}
-    yield "texts that mislead on 40%", {"texts": simulate_texts(truth, accuracy=0.6)}
+    for seed in range(DRAWS):
+        misleading = simulate_texts(truth, accuracy=0.6, seed=seed)
+        yield "texts that mislead on 40%", {"texts": misleading}
+        weak = simulate_predictions(truth, [0.6], DRAWS + seed).set_index("task")["label"]
+        copies = simulate_predictions(weak, [0.97] * 5, seed)
+        yield "five copies of a model, 60% right", {"predictions": copies}
     yield "texts that name a voter", {"texts": by_task["worker"].first()}
     yield "one text for all", {"texts": pd.Series("The same words", truth.index)}
     for name, source, accuracy in [
+        ("a model, 97% right", truth, [0.97]),
         ("a model, 90% right", truth, [0.9]),
         ("a model, always wrong", truth, [0]),
         ("six shuffled models", shuffled, [0.9] * 6),
-        ("five copies of a model, 60% right", _said(truth, 0.6), [0.97] * 5),
         ("a model that repeats one vote", by_task["label"].first(), [1]),
         ("a model that repeats the majority", commonest, [0.98]),
     ]:
         yield name, {"predictions": simulate_predictions(source, accuracy)}
-
-
-def _said(truth: pd.Series, accuracy: float) -> pd.Series:
-    return simulate_predictions(truth, [accuracy], seed=1).set_index("task")["label"]
 
 
 def measures(model: Any, truth: pd.Series) -> pd.Series:
@@ -69,7 +73,7 @@ def measures(model: Any, truth: pd.Series) -> pd.Series:
 
 
 def quality(folder: Path, preferred: list[str]) -> pd.DataFrame:
-    rows = {}
+    rows = defaultdict(list)
     for whole in data_sets(folder, preferred):
         if len(whole.truth) < SMALLEST_SET:
             continue
@@ -80,8 +84,9 @@ def quality(folder: Path, preferred: list[str]) -> pd.DataFrame:
             alone = measures(data.fit("auto"), data.truth)
             for name, hints in hints_for(data):
                 found = measures(data.fit("auto", **hints), data.truth)
-                rows[name, most, data.name] = found - alone
-    changes = pd.DataFrame(rows).T.rename_axis(["hint", "votes", "set"]).groupby(["hint", "votes"])
+                rows[name, most, data.name].append(found - alone)
+    means = {case: sum(draws) / len(draws) for case, draws in rows.items()}
+    changes = pd.DataFrame(means).T.rename_axis(["hint", "votes", "set"]).groupby(["hint", "votes"])
     worst = changes["accuracy"].agg(least="min", where=lambda each: each.idxmin()[2])
     return changes.mean().join(worst).add_prefix("change: ")
 

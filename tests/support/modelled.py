@@ -11,7 +11,7 @@ def _named(table):
     return table.assign(task="t" + table["task"].astype(str), label=label)
 
 
-_crowd = simulate_models([0.97, 0.4], items=120, people_accuracy=0.75, seed=1)
+_crowd = simulate_models([0.97, 0.4], items=120, people_accuracy=0.75)
 VOTES = _named(_crowd.votes)
 LABELS = _named(_crowd.predictions).replace({"worker": {"m0": GOOD, "m1": POOR}})
 TRUTH = _named(_crowd.truth.rename("label").rename_axis("task").reset_index())

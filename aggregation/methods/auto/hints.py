@@ -100,7 +100,8 @@ def _encode_predictions(
     if unknown and (has_all_labels or ((codes < 0).all() and votes.n_labels > 1)):
         raise unknown_label("prediction", unknown[0], votes.labels)
     label = np.append(codes, -1)[label]
-    model, task, label = (column[(label >= 0) & (task >= 0)] for column in (model, task, label))
+    kept = (label >= 0) & (task >= 0)
+    model, task, label = model[kept], task[kept], label[kept]
     predicted = np.full((len(models), votes.n_tasks), -1, dtype=np.int32)
     predicted[model, task] = label
     if len(clashes := np.flatnonzero(predicted[model, task] != label)):

@@ -13,12 +13,12 @@ FORMULA_ITEMS = 20
 FOLDS, ROUNDS = 5, 4
 # How often a copy may differ from what it copies, and the fewest items that can show one.
 MOST_SLIPS, FEWEST_SHARED = 0.05, 30
-SLIPS = np.array([0.002, 0.01, 0.025, MOST_SLIPS])
+SLIPS = np.linspace(0.002, MOST_SLIPS, 25)
 # The ways in which a model that never saw the votes may follow the truth.
-SHARPNESS, ERRORS = (
-    (0.5, 1, 1.5, 2.5, 4),
-    np.array([*SLIPS, 0.1, 0.15, 0.2, 0.3, 0.45, 0.6, 0.8, 1]),
-)
+SHARPNESS = 0.5, 1, 1.5, 2.5, 4
+ERRORS = np.array([0.002, 0.01, 0.025, 0.05, 0.1, 0.15, 0.2, 0.3, 0.45, 0.6, 0.8, 1])
+# Such a model can come close to the majority, so it pays Akaike's price for its sharpness.
+SHARPNESS_COST = 1
 MOST_ITEMS = 5_000
 
 
@@ -71,15 +71,19 @@ def echoes(said: Ints, votes: Votes, scores: Floats) -> NDArray[np.bool_]:
 
 
 def _follows_the_count(said: Ints, counts: Ints, scores: Floats) -> bool:
-    """Whether picking one of the votes, or the commonest, explains `said` as well as `scores`."""
+    """Whether picking one of the votes, or the commonest, explains `said` as well as the truth."""
 
     def fit(chances: Floats, errors: Floats) -> float:
         of_said = chances[np.arange(len(said)), said, None]
         return np.log((1 - errors) * of_said + errors / counts.shape[1]).sum(axis=0).max()
 
+    # Workers' weights are noisy in a small study, where plain counts can tell the truth better.
+    # The sharpest counts are left out, since they are the majority itself.
+    leads = [scores * each for each in SHARPNESS] + [counts * each for each in SHARPNESS[:-1]]
+    as_honest = max(fit(softmax(lead), ERRORS) for lead in leads)
     commonest = counts == counts.max(axis=1, keepdims=True)
-    as_copy = max(fit(normalize(picked), SLIPS) for picked in (counts, commonest))
-    return as_copy >= max(fit(softmax(scores * each), ERRORS) for each in SHARPNESS)
+    as_majority = fit(normalize(commonest), SLIPS) + SHARPNESS_COST
+    return max(as_majority, fit(normalize(counts), SLIPS)) >= as_honest
 
 
 def _pasted(said: Ints, votes: Votes) -> NDArray[np.bool_]:

@@ -46,9 +46,10 @@ def learn(hints: Hints, votes: Votes, scores: Floats, recipe: Recipe) -> Prior:
     is_hinted = np.count_nonzero(models + text, axis=1) > 0
     overlap = recipe.hint_overlap * _size(models + text) / one_vote
     factor = redundancy / recipe.redundancy(received + overlap * (is_voted & is_hinted[:, None]))
+    # The text learned from this crowd's votes, so it overlaps with even the first of them.
     crowded = recipe.redundancy(received + 1)
     parts = {
-        "models": factor * models / crowded**recipe.models_fade,
+        "models": factor * models / redundancy**recipe.models_fade,
         "text": factor * text / crowded**recipe.text_fade,
         # The panel's own scores are not made for an item that has no votes.
         "prior": (np.log(usual) - scores) * ~is_voted,

@@ -66,14 +66,16 @@ def _likeliest(features: Floats, probas: Floats, usual: Floats) -> Floats:
 
     n_sources, n_items, n_labels = features.shape
     likelihood, flat = (probas / usual).clip(1e-12), features.reshape(n_sources, -1)
+    # The imaginary items' labels are certain, so they are cut down to what real items' votes tell.
+    doubt = DOUBT * ((probas - usual) ** 2).sum(axis=1).mean() / (1 - usual @ usual)
 
     def cost(point: Floats) -> tuple[float, Floats]:
         shifts = np.log(usual) + point[n_sources:]
         prior = softmax((point[:n_sources] @ flat).reshape(n_items, -1) + shifts).clip(1e-300)
         joint = prior * likelihood
         chance = joint.sum(axis=1, keepdims=True)
-        height = np.log(chance).sum() + DOUBT * (np.log(prior) @ usual).sum()
-        pull = joint / chance - prior + DOUBT * (usual - prior)
+        height = np.log(chance).sum() + doubt * (np.log(prior) @ usual).sum()
+        pull = joint / chance - prior + doubt * (usual - prior)
         slope = np.append(flat @ pull.ravel(), pull.sum(axis=0))
         return (point @ point / 8 - height) / n_items, (point / 4 - slope) / n_items
 

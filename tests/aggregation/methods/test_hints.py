@@ -15,6 +15,7 @@ from aggregation.methods.auto.recipes import TWO_LABELS
 from aggregation.simulation import simulate
 from aggregation.simulation.hints import simulate_predictions, simulate_texts
 from aggregation.simulation.many_labels import simulate_many_labels
+from aggregation.simulation.models import simulate_models
 from tests.aggregation.methods.test_auto import accuracy
 
 CROWD = simulate(items=600, workers=30, votes_per_item=3, sides=False, accuracy=(0.55, 0.85))
@@ -157,6 +158,16 @@ def test_each_model_is_trusted_as_far_as_the_votes_bear_it_out(alone):
     assert model.workers_.equals(alone.workers_)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_very_good_model_counts_in_a_small_study(seed):
+    votes, said, truth = simulate_models([0.97, 0.4], items=120, people_accuracy=0.75, seed=seed)
+
+    model = Auto().fit(votes, predictions=said)
+
+    assert model.prediction_weights_["m0"] > 0.8
+    assert accuracy(model, truth) > model.items_["label_from_votes"].eq(truth).mean()
+
+
 def test_copies_of_a_model_count_as_one():
     one = simulate_predictions(TRUTH, [0.75])
     five = pd.concat(one.assign(worker=name) for name in "abcde")
@@ -184,6 +195,18 @@ def test_probabilities_stay_calibrated():
     gaps = (right - claimed).groupby(pd.qcut(claimed, 4)).mean()
 
     assert gaps.abs().max() < 0.07
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_good_model_beside_single_votes_is_not_much_underrated(seed):
+    votes, said, truth = simulate_models(
+        [0.9], items=3000, votes_per_item=1, labels=4, people_accuracy=0.66, seed=seed
+    )
+
+    model = Auto().fit(votes, predictions=said)
+
+    # It stays on the modest side, since a real model may share the crowd's mistakes.
+    assert 0 < accuracy(model, truth) - model.probas_.max(axis=1).mean() < 0.1
 
 
 def test_items_without_votes_are_labelled_only_if_a_hint_speaks_of_them():
