@@ -1,17 +1,20 @@
 PYTHON ?= python3
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# The tests start hundreds of commands, which need compiled modules and no pool of threads each.
+# They also wait on servers, so a third process keeps two cores busy.
+PYTEST = PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile
 
-.PHONY: demo test lint
+.PHONY: demo test test-slow lint
 
 demo: .venv/has-product
 	$(BIN)/labelhub demo $(if $(PORT),--port $(PORT))
 
-# The tests start hundreds of commands, which need compiled modules and no pool of threads each.
-# They also wait on servers, so a third process keeps two cores busy.
 test: .venv/has-tests
-	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 \
-		$(BIN)/pytest --numprocesses 3 --dist loadfile $(TESTS)
+	$(PYTEST) -m "not slow" $(TESTS)
+
+test-slow: .venv/has-tests
+	$(PYTEST) -m slow $(TESTS)
 
 lint: .venv/has-linters
 	$(BIN)/ruff check .

@@ -1,6 +1,10 @@
 """A new Django project, set up by following docs/plugin.md to the letter."""
 
+import pytest
+
 from tests.support import docs, servers
+
+pytestmark = pytest.mark.slow
 
 SET_UP = """
 from annotation.services.setup import tokens

@@ -8,6 +8,8 @@ import pytest
 
 from tests.support import servers
 
+pytestmark = pytest.mark.slow
+
 CHECKOUT = Path(__file__).resolve().parents[2]
 
 

@@ -12,6 +12,8 @@ import pytest
 
 from tests.support import servers
 
+pytestmark = pytest.mark.slow
+
 PASSWORD = "a password for tests"
 SET_UP = f"""
 import annotation

@@ -6,6 +6,8 @@ from PIL import Image
 from tests.support.crowd import Crowd, stored_votes
 from tests.support.servers import Site, call
 
+pytestmark = pytest.mark.slow
+
 
 def images_of(site):
     return {path.name: path.read_bytes() for path in site.data.rglob("*.png")}

@@ -16,6 +16,8 @@ from aggregation.simulation import simulate
 from tests.support.crowd import Crowd, finished_runs, stored_votes
 from tests.support.servers import call, wait_until
 
+pytestmark = pytest.mark.slow
+
 SIX_RUNS = ["succeeded"] * 6
 
 

@@ -9,6 +9,8 @@ import pytest
 from tests.support.crowd import Crowd, finished_runs, stored_votes
 from tests.support.servers import call, free_port, wait_until
 
+pytestmark = pytest.mark.slow
+
 SIX_RUNS = ["succeeded"] * 6
 
 

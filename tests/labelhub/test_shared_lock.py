@@ -16,6 +16,8 @@ import pytest
 from tests.support.crowd import Crowd
 from tests.support.servers import Redis, Site, call, free_port, wait_until
 
+pytestmark = pytest.mark.slow
+
 QUESTIONS = [{"name": name, "wording": "Is it?", "labels": ["Yes", "No"]} for name in "ab"]
 OWNER = """
 import sys, django

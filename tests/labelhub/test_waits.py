@@ -18,6 +18,8 @@ from annotation.services.setup import campaigns
 from tests.support import factories
 from tests.support.servers import call, wait_until
 
+pytestmark = pytest.mark.slow
+
 HOLDER = """
 import django
 django.setup()

@@ -67,6 +67,7 @@ def test_a_releases_backup_restores(release, either_site, request, tmp_path):
         assert_opens_whole(release, restored)
 
 
+@pytest.mark.slow
 def test_an_upgrade_that_is_killed_in_every_migration_can_be_run_again(either_site):
     unpack(RELEASES[0], either_site)
     later = sorted(path.stem for path in Path(migrations.__path__[0]).glob("0*.py"))[1:]

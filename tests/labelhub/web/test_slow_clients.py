@@ -14,6 +14,8 @@ from PIL import Image
 
 from tests.support.servers import Site, call
 
+pytestmark = pytest.mark.slow
+
 LIMITED = ["sh", "-c", 'ulimit -n 1024; ulimit -Sn 256; exec "$@"', "sh"]
 FORM = "multipart/form-data; boundary=x"
 IMPORTS = "/api/v1/campaigns/study/imports/"
