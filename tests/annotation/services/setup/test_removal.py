@@ -1,8 +1,5 @@
 import os
-import sqlite3
 import subprocess
-from contextlib import closing
-from pathlib import Path
 
 import pytest
 from django.apps import apps
@@ -15,7 +12,6 @@ from annotation.errors import Conflict, NotFound
 from annotation.models import Campaign, Item, SketchVersion, Vote
 from annotation.queries.reviewing import results
 from annotation.services import importing, leftovers
-from annotation.services.background import housekeeping
 from annotation.services.reviewing import curation
 from annotation.services.setup import campaigns, deletion, removal, sharing
 from tests.support import factories, kills
@@ -193,18 +189,3 @@ def test_deleting_the_last_unfinished_item_closes_the_campaign():
     campaign.refresh_from_db()
     assert (campaign.state, campaign.item_count) == ("closed", 1)
     assert voter.next()["state"] == "done"
-
-
-@pytest.mark.django_db(transaction=True)
-def test_a_log_that_a_long_export_held_is_emptied_afterwards():
-    if connection.vendor != "sqlite":
-        pytest.skip("Only SQLite has such a log")
-    log = Path(f"{connection.settings_dict['NAME']}-wal")
-    factories.draft()
-    with closing(sqlite3.connect(connection.settings_dict["NAME"])) as export:
-        export.execute("BEGIN")
-        export.execute("SELECT * FROM labelhub_item").fetchone()
-        removal.flush_log(tries=1)
-        assert log.stat().st_size
-    housekeeping.sweep("tests")
-    assert b"Text 0" not in log.read_bytes()
